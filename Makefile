@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(BIN)/uv --quiet
+
+.PHONY: demo test lint generate bench calibration
+
+demo: .venv/.installed
+	$(BIN)/python examples/demo.py
+
+test: .venv/.developed
+	$(BIN)/pytest -n auto
+
+lint: .venv/.developed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+generate: .venv/.installed
+	$(BIN)/python docs/generate.py
+
+bench: .venv/.installed
+	$(BIN)/python benchmarks/speed.py
+
+calibration: .venv/.installed
+	$(BIN)/python benchmarks/calibration.py
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	$(UV) pip install --python .venv --compile-bytecode --editable .
+	touch $@
+
+.venv/.developed: .venv/.installed
+	$(UV) pip install --python .venv --compile-bytecode --editable . --requirements pyproject.toml --all-extras --group dev
+	touch $@

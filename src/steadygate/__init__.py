@@ -1,0 +1,21 @@
+"""Steadygate: a CI/CD quality gate for model releases."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from steadygate.errors import GateError
+    from steadygate.report import Measure, Report
+    from steadygate.run import check
+
+__version__ = "0.1.0"
+__all__ = ["GateError", "Measure", "Report", "__version__", "check"]
+
+_HOMES = {"GateError": "errors", "Measure": "report", "Report": "report", "check": "run"}
+
+
+def __getattr__(name: str) -> Any:
+    # Importing on first use keeps `--help` quick.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'steadygate' has no attribute {name!r}")
+    return getattr(import_module(f"steadygate.{_HOMES[name]}"), name)

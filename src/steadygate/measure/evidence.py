@@ -1,0 +1,58 @@
+"""Whether the data and the models can bear a verdict."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from steadygate.errors import count
+from steadygate.measure.record import record
+from steadygate.metrics import UNIT
+from steadygate.report import Measure, Report
+from steadygate.stats.arrays import Bools
+from steadygate.stats.intervals import Scale, estimate
+from steadygate.stats.sample import Sample
+
+THIN_CLASS_ROWS = 30
+# Both AUC and balanced accuracy of two classes are 0.5 by chance.
+INVERTED_BELOW = 0.45
+
+
+def measure_flags(flags: Mapping[str, Bools | None], confidence: float) -> dict[str, Measure]:
+    """Return the share of flagged rows, under each name that has flags."""
+    measures = {}
+    for name, flagged in flags.items():
+        if flagged is not None:
+            rows = len(flagged)
+            cells, kept = Sample(rows).merge(flagged.astype(np.intp))
+            share = estimate(cells.share(flagged[kept]), cells, Scale(UNIT, rows), confidence)
+            measures[name] = record(share, rows)
+    return measures
+
+
+def list_cautions(report: Report) -> Iterator[str]:
+    """Yield what a reader should know before trusting the measures."""
+    measures = report.measures
+    chance = measures.get("baseline.roc_auc") or measures.get("baseline.balanced_accuracy")
+    if (
+        report.task == "binary"
+        and chance
+        and chance.high is not None
+        and chance.high < INVERTED_BELOW
+    ):
+        yield (
+            f"The baseline is far below chance ({chance.value:.2f} against 0.5), so its labels or "
+            "scores must be inverted and the gains mean little. Check --positive and --label-map."
+        )
+    if thin := [part for part in report.classes if 0 < part.rows < THIN_CLASS_ROWS]:
+        fewest = min(part.rows for part in thin)
+        yield (
+            f"Thin evidence: {count(len(thin), 'class has', 'classes have')} under "
+            f"{THIN_CLASS_ROWS} "
+            f"rows (the smallest has {fewest}). Consistency wants thousands of rows per class."
+        )
+    primary = [measures.get(f"{kind}.primary") for kind in ("candidate", "gain")]
+    if any(measure and measure.rough for measure in primary):
+        yield (
+            "The primary metric's intervals rest on too few rows, groups or extreme values to be "
+            "trusted at their stated level. Add validation data."
+        )

@@ -1,0 +1,50 @@
+"""Each class against the rest: its recall, precision and F1, and the flips into and out of it."""
+
+from collections.abc import Iterator
+from functools import reduce
+
+import numpy as np
+
+from steadygate.measure.consistency import measure_directions
+from steadygate.measure.quality import measure_metric
+from steadygate.measure.rows import Cells, Rows
+from steadygate.metrics import METRICS
+from steadygate.report import Measure, Slice
+from steadygate.stats.arrays import partition
+
+CLASS_METRICS = ("recall", "precision", "f1")
+
+
+def measure_classes(rows: Rows) -> tuple[Slice, ...]:
+    """Return the measures of each class that occurs, sized by its true (or else baseline) rows."""
+    if not rows.classes:
+        return ()
+    found: dict[int, dict[str, Measure]] = {}
+    if rows.labelled is not None:
+        for label, cells in _one_against_rest(rows.labelled.cells):
+            found[label] = {}
+            for name in CLASS_METRICS:
+                views = {role: cells.against_truth(role) for role in rows.outputs}
+                found[label] |= measure_metric(METRICS[name], views, rows)[0]
+    if rows.predictions.baseline is not None:
+        for label, cells in _one_against_rest(rows.cells):
+            flips = measure_directions(cells, rows.confidence)
+            # The rows that no column puts in this class are not at hand to be a share of.
+            del flips["consistency.flip_rate_up"]
+            found[label] = found.get(label, {}) | flips
+    sizes = (rows.labelled.cells.truth if rows.labelled else rows.cells.baseline).rows
+    names = rows.predictions.problem.classes
+    return tuple(
+        Slice(f"class={names[label]}", int(sizes[label]), found[label]) for label in sorted(found)
+    )
+
+
+def _one_against_rest(cells: Cells) -> Iterator[tuple[int, Cells]]:
+    """Yield the cells that involve each class, since true negatives move none of its measures."""
+    size = cells.truth.size
+    parts = [partition(column + 1, size + 1)[1:] for column in cells.columns]
+    for label in range(size):
+        entries = reduce(np.union1d, (part[label] for part in parts))
+        if len(entries):
+            columns = [(column[entries] == label).astype(np.intp) for column in cells.columns]
+            yield label, Cells.of(cells.sample.take(entries), columns, 2)

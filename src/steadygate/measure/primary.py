@@ -1,0 +1,58 @@
+"""Which metrics apply to a run, and which of them is the primary one."""
+
+from steadygate.catalog import PRIMARY
+from steadygate.errors import GateError, suggest
+from steadygate.metrics import METRICS, Metric, Needs
+from steadygate.options import Task
+from steadygate.predictions import Predictions, ScoreKind
+from steadygate.report import Measure
+
+
+def applicable_metrics(task: Task, kind: ScoreKind) -> list[Metric]:
+    """Return the metrics that a model with this kind of scores can be measured by."""
+    offered = {
+        Needs.LABELS: task != Task.REGRESSION,
+        Needs.SCORES: kind in {ScoreKind.RAW, ScoreKind.PROBABILITIES},
+        Needs.PROBABILITIES: kind == ScoreKind.PROBABILITIES,
+        Needs.NUMBERS: task in {Task.REGRESSION, Task.ORDINAL},
+        Needs.AMOUNTS: task == Task.REGRESSION,
+    }
+    return [metric for metric in METRICS.values() if offered[metric.needs]]
+
+
+def require_known_metric(name: str | None) -> None:
+    if name is not None and name not in METRICS:
+        raise GateError(
+            f"--metric: there is no metric {name!r}.{suggest(name, METRICS)} "
+            f"The metrics are {', '.join(METRICS)}."
+        )
+
+
+def primary_metrics(predictions: Predictions, chosen: str | None) -> tuple[Metric, Metric]:
+    """Return the primary metric and the task's default one."""
+    task, kind = predictions.problem.task, predictions.shared_scores
+    if task == Task.REGRESSION:
+        default = "rmse"
+    else:
+        default = (
+            "roc_auc" if task == Task.BINARY and kind != ScoreKind.NONE else "balanced_accuracy"
+        )
+    primary, possible = METRICS[chosen or default], applicable_metrics(task, kind)
+    if primary not in possible:
+        raise GateError(
+            f"--metric {primary.name} needs {primary.needs} from each model, which this {task} run "
+            f"does not have. Choose one of {', '.join(metric.name for metric in possible)}."
+        )
+    return primary, METRICS[default]
+
+
+def name_primary(measures: dict[str, Measure], primary: str, default: str) -> dict[str, Measure]:
+    """List the primary metric's measures again under the name `primary`."""
+    aliases = {
+        name.replace(f".{primary}", f".{PRIMARY}"): measure
+        for name, measure in measures.items()
+        if name.split(".")[1] == primary
+    }
+    if f"skill.{default}" in measures:
+        aliases.setdefault(f"skill.{PRIMARY}", measures[f"skill.{default}"])
+    return measures | aliases

@@ -1,0 +1,174 @@
+"""Each model's score on each metric, the paired gain, and the candidate's skill."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from steadygate.measure.primary import applicable_metrics
+from steadygate.measure.record import record
+from steadygate.measure.rows import Role, Rows, View
+from steadygate.metrics import Metric
+from steadygate.metrics.views import Numbers
+from steadygate.report import Measure
+from steadygate.stats.intervals import (
+    Interval,
+    Scale,
+    compare,
+    divide_intervals,
+    estimate,
+    normal_quantile,
+)
+from steadygate.stats.sample import Sample
+from steadygate.stats.statistic import Proportion, Statistic, UndefinedError
+
+POWER = 0.8
+
+
+@dataclass(frozen=True)
+class Score:
+    """One model on one metric."""
+
+    statistic: Statistic
+    interval: Interval
+    sample: Sample
+    scale: Scale
+
+
+def measure_quality(rows: Rows) -> dict[str, Measure]:
+    task, labelled = rows.predictions.problem.task, rows.labelled
+    if labelled is None:
+        return {}
+    offered = {role: applicable_metrics(task, output.kind) for role, output in rows.outputs.items()}
+    measures: dict[str, Measure] = {}
+    for metric in offered["candidate"]:
+        views = {
+            role: labelled.view(role, metric.needs) for role in offered if metric in offered[role]
+        }
+        found, candidate = measure_metric(metric, views, rows)
+        measures |= found | _measure_precision(metric.name, found, rows.confidence)
+        measures |= _measure_skill(metric, views["candidate"], candidate, rows.confidence)
+    return measures
+
+
+def measure_metric(
+    metric: Metric, views: Mapping[Role, View], rows: Rows
+) -> tuple[dict[str, Measure], Score | UndefinedError]:
+    """Return each model's measure and the gains, and the candidate's score to build on."""
+    scores = {role: _score(metric, view, rows.confidence) for role, view in views.items()}
+    measures = {
+        f"{role}.{metric.name}": record(score.interval, score.scale.support)
+        if isinstance(score, Score)
+        else Measure.undefined(str(score))
+        for role, score in scores.items()
+    }
+    if "baseline" in scores:
+        gain, relative = _measure_gains(metric, scores["candidate"], scores["baseline"], rows)
+        measures |= {f"gain.{metric.name}": gain, f"relative_gain.{metric.name}": relative}
+    return measures, scores["candidate"]
+
+
+def _score(metric: Metric, view: View, confidence: float) -> Score | UndefinedError:
+    try:
+        statistic = metric.compute(view)
+    except UndefinedError as error:
+        return error.with_traceback(None)
+    sample = view.sample
+    support, bounds = sample.row_count, metric.bounds
+    reach = max(abs(statistic.value), 1.0)
+    if isinstance(view, Numbers):
+        # An error has the size of the numbers themselves, unless the metric has no unit.
+        reach = (metric.has_unit and float(np.ptp(view.truth))) or reach
+    else:
+        bounds = metric.bounds_for(view.truth.size)
+        support = view.truth.support if metric.by_class else support
+    if isinstance(statistic, Proportion):
+        support = sample.count_rows(statistic.among)
+    scale = Scale(bounds, support, reach, metric.textbook)
+    interval = estimate(statistic, sample, scale, confidence)
+    if metric.by_class and not isinstance(view, Numbers) and view.truth.has_tiny_class:
+        interval = replace(interval, rough=True)
+    return Score(statistic, interval, sample, scale)
+
+
+def _measure_gains(
+    metric: Metric, new: Score | UndefinedError, old: Score | UndefinedError, rows: Rows
+) -> tuple[Measure, Measure]:
+    if not (isinstance(new, Score) and isinstance(old, Score)):
+        role, error = ("candidate", new) if isinstance(new, UndefinedError) else ("baseline", old)
+        undefined = Measure.undefined(f"for the {role}, {error}")
+        return undefined, undefined
+    support = min(new.scale.support, old.scale.support)
+    if rows.predictions.identical:
+        same = Measure(0.0, 0.0, 0.0, "identical predictions", 1.0, 0.0, support)
+        return same, same
+    first, second = (old, new) if metric.loss else (new, old)
+    scale = replace(new.scale, support=support)
+    gain = compare(first.statistic, second.statistic, new.sample, scale, rows.confidence)
+    if abs(old.interval.value) > 1e-12 * scale.reach:
+        return record(gain, support), record(_relative(metric, gain, new, old), support)
+    reason = f"the baseline's {metric.title} is 0"
+    if gain.value < 0:
+        return record(gain, support), Measure.undefined(f"{reason} and the candidate's is worse")
+    return record(gain, support), Measure.undefined(reason, judged_as=float(gain.value > 0))
+
+
+def _relative(metric: Metric, gain: Interval, new: Score, old: Score) -> Interval:
+    base = old.interval
+    sign = math.copysign(1.0, base.value)
+    # The three variances of a difference fix its covariance with either side.
+    covariance = (new.interval.std_error**2 - base.std_error**2 - gain.std_error**2) / 2
+    if metric.loss:
+        covariance = -covariance
+    spread = gain.std_error * base.std_error
+    correlation = min(max(covariance / spread, -1.0), 1.0) if 0 < spread < math.inf else 0.0
+    if sign < 0:
+        base = replace(base, value=-base.value, low=-base.high, high=-base.low)
+    ratio = divide_intervals(gain, base, sign * correlation)
+    least, most = metric.relative_bounds
+    return replace(ratio, low=max(ratio.low, least), high=min(ratio.high, most))
+
+
+def _measure_precision(
+    name: str, found: dict[str, Measure], confidence: float
+) -> dict[str, Measure]:
+    """Return the margin of the score, and the smallest drop that the gain would reveal."""
+    z = normal_quantile(confidence)
+    widths = {
+        "candidate": ("margin", 1.0, "half the interval"),
+        "gain": ("detectable", 1 + normal_quantile(2 * POWER - 1) / z, f"{POWER:.0%} power"),
+    }
+    measures = {}
+    for prefix, (suffix, factor, method) in widths.items():
+        if (source := found.get(f"{prefix}.{name}")) is None:
+            continue
+        if source.low is None or source.high is None:
+            derived = Measure.undefined(source.reason or "the rows are too few to bound it")
+        else:
+            derived = Measure.plain(factor * (source.high - source.low) / 2, method, source.rows)
+        measures[f"{prefix}.{name}.{suffix}"] = derived
+    return measures
+
+
+def _measure_skill(
+    metric: Metric, view: View, score: Score | UndefinedError, confidence: float
+) -> dict[str, Measure]:
+    name = f"skill.{metric.name}"
+    try:
+        if isinstance(score, UndefinedError):
+            raise score
+        constant = metric.constant(view)
+    except UndefinedError as error:
+        return {name: Measure.undefined(str(error))}
+    if constant is None:
+        return {}
+    room = metric.perfect - constant
+    if abs(room.value) <= 1e-12 * score.scale.reach:
+        return {name: Measure.undefined("a constant prediction is already perfect")}
+    if constant.gradient:
+        scale = Scale((-math.inf, 1.0), score.scale.support, score.scale.reach / abs(room.value))
+        interval = estimate((score.statistic - constant) / room, score.sample, scale, confidence)
+    else:
+        interval = score.interval.shifted(-constant.value).scaled(1 / room.value)
+    return {name: record(interval, score.scale.support)}

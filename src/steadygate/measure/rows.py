@@ -1,0 +1,122 @@
+"""A set of rows, prepared once for all the measures that are taken on it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from steadygate.metrics import Needs
+from steadygate.metrics.views import Classes, Decisions, Forecasts, Numbers, Scores
+from steadygate.predictions import Output, Predictions
+from steadygate.stats.arrays import Ints
+from steadygate.stats.sample import Sample
+
+Role = Literal["candidate", "baseline"]
+View = Decisions | Forecasts | Numbers
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The rows merged by (truth, baseline, candidate) class. An absent column is all -1."""
+
+    truth: Classes
+    baseline: Classes
+    candidate: Classes
+
+    @staticmethod
+    def of(sample: Sample, columns: list[Ints], size: int) -> Cells:
+        return Cells(*(Classes(sample, column, size) for column in columns))
+
+    @property
+    def sample(self) -> Sample:
+        return self.truth.sample
+
+    @property
+    def columns(self) -> list[Ints]:
+        return [self.truth.labels, self.baseline.labels, self.candidate.labels]
+
+    def against_truth(self, role: Role) -> Decisions:
+        return Decisions(self.truth, getattr(self, role))
+
+
+class Rows:
+    """Predictions with their sampling design. Sorting and merging happen at most once."""
+
+    def __init__(self, predictions: Predictions, confidence: float) -> None:
+        self.predictions = predictions
+        self.confidence = confidence
+        self.classes = len(predictions.problem.classes)
+        design = predictions.design
+        self.sample = Sample.of_rows(
+            len(predictions), weights=design.weights, groups=design.groups, times=design.times
+        )
+        self.outputs: dict[Role, Output] = {"candidate": predictions.candidate}
+        if predictions.baseline is not None:
+            self.outputs["baseline"] = predictions.baseline
+        self.scores = {
+            role: Scores(self.sample, output.scores)
+            for role, output in self.outputs.items()
+            if output.scores is not None
+        }
+        self._views: dict[tuple[Role, Needs], View] = {}
+
+    def take(self, rows: Ints) -> Rows:
+        return Rows(self.predictions.take(rows), self.confidence)
+
+    @property
+    def labelled(self) -> Rows | None:
+        """The rows that have a label, if any do."""
+        return self if self._all_labelled else self._labelled_part
+
+    @cached_property
+    def _all_labelled(self) -> bool:
+        return bool(self.predictions.labelled.all())
+
+    @cached_property
+    def _labelled_part(self) -> Rows | None:
+        rows = np.flatnonzero(self.predictions.labelled)
+        return self.take(rows) if len(rows) else None
+
+    @cached_property
+    def cells(self) -> Cells:
+        baseline = self.predictions.baseline
+        columns = [
+            np.broadcast_to(np.intp(-1), self.sample.size) if column is None else column
+            for column in (
+                self.predictions.truth,
+                baseline.labels if baseline else None,
+                self.predictions.candidate.labels,
+            )
+        ]
+        keys = np.zeros(self.sample.size, np.intp)
+        for column in columns:
+            keys *= self.classes + 1
+            keys += column + 1
+        sample, kept = self.sample.merge(keys)
+        return Cells.of(sample, [column[kept] for column in columns], self.classes)
+
+    @cached_property
+    def _truth(self) -> Classes:
+        return Classes(self.sample, np.asarray(self.predictions.truth), self.classes)
+
+    def view(self, role: Role, needs: Needs) -> View:
+        """Return one model's predictions as a metric takes them. Every row must have a label."""
+        if (role, needs) not in self._views:
+            self._views[role, needs] = self._build_view(role, needs)
+        return self._views[role, needs]
+
+    def _build_view(self, role: Role, needs: Needs) -> View:
+        if needs == Needs.LABELS:
+            return self.cells.against_truth(role)
+        if needs in {Needs.SCORES, Needs.PROBABILITIES}:
+            return Forecasts(self._truth, self.scores[role])
+        grades = self.predictions.problem.grades
+        if grades is None:
+            return Numbers(
+                self.sample, np.asarray(self.predictions.truth), self.scores[role].values
+            )
+        view = self.cells.against_truth(role)
+        return Numbers(view.sample, grades[view.truth.labels], grades[view.predicted.labels])

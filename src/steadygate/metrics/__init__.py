@@ -1,0 +1,95 @@
+"""The metrics, each declared once. Judging, reports, docs and tests all read this table."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from steadygate.metrics import labels, numbers, scores
+from steadygate.stats.statistic import Statistic
+
+UNIT = (0.0, 1.0)
+SIGNED = (-1.0, 1.0)
+POSITIVE = (0.0, math.inf)
+
+
+class Needs(StrEnum):
+    """What a model must give for a metric to apply."""
+
+    LABELS = "labels"
+    SCORES = "scores"
+    PROBABILITIES = "probabilities"
+    NUMBERS = "numbers or grades"
+    AMOUNTS = "numbers"
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A metric. `compute` and `constant` take the view that `needs` stands for.
+
+    `constant` gives the best constant prediction's score, or None where that could be perfect.
+    A metric is `by_class` if each class counts for itself, however few rows it has.
+    """
+
+    name: str
+    title: str
+    needs: Needs
+    compute: Callable[[Any], Statistic]
+    constant: Callable[[Any], Statistic | None]
+    bounds: tuple[float, float] = UNIT
+    loss: bool = False
+    by_class: bool = False
+    textbook: str | None = None
+    multiclass_bounds: tuple[float, float] | None = None
+
+    def bounds_for(self, classes: int) -> tuple[float, float]:
+        return self.multiclass_bounds if self.multiclass_bounds and classes > 2 else self.bounds
+
+    @property
+    def relative_bounds(self) -> tuple[float, float]:
+        """The range of a relative gain: what cannot go below 0 can lose at most all of itself."""
+        if self.bounds[0] < 0:
+            return -math.inf, math.inf
+        return (-math.inf, 1.0) if self.loss else (-1.0, math.inf)
+
+    @property
+    def has_unit(self) -> bool:
+        return self.needs == Needs.NUMBERS
+
+    @property
+    def perfect(self) -> float:
+        return self.bounds[0] if self.loss else self.bounds[1]
+
+
+def _always(value: float) -> Callable[[Any], Statistic]:
+    return lambda _: Statistic(value)
+
+
+_L, _S, _P, _N, _A = Needs
+# fmt: off
+METRICS = {metric.name: metric for metric in (
+    Metric("roc_auc", "ROC AUC", _S, scores.roc_auc, _always(0.5), by_class=True,
+           textbook="delong"),
+    Metric("average_precision", "average precision", _S, scores.average_precision,
+           scores.constant_average_precision, by_class=True),
+    Metric("accuracy", "accuracy", _L, labels.accuracy, labels.constant_accuracy),
+    Metric("balanced_accuracy", "balanced accuracy", _L, labels.balanced_accuracy,
+           labels.constant_balanced_accuracy, by_class=True),
+    Metric("precision", "precision", _L, labels.precision, labels.constant_precision,
+           by_class=True),
+    Metric("recall", "recall", _L, labels.recall, labels.constant_recall, by_class=True),
+    Metric("specificity", "specificity", _L, labels.specificity, labels.constant_specificity),
+    Metric("f1", "F1", _L, labels.f1, labels.constant_f1, by_class=True),
+    Metric("mcc", "MCC", _L, labels.mcc, _always(0.0), SIGNED, by_class=True),
+    Metric("log_loss", "log loss", _P, scores.log_loss, scores.constant_log_loss, POSITIVE,
+           loss=True),
+    Metric("brier", "Brier score", _P, scores.brier, scores.constant_brier, loss=True,
+           multiclass_bounds=(0.0, 2.0)),
+    Metric("ece", "calibration error", _P, scores.ece, lambda _: None, loss=True),
+    Metric("rmse", "RMSE", _N, numbers.rmse, numbers.constant_rmse, POSITIVE, loss=True),
+    Metric("mae", "MAE", _N, numbers.mae, numbers.constant_mae, POSITIVE, loss=True),
+    Metric("mape", "MAPE", _A, numbers.mape, numbers.constant_mape, POSITIVE, loss=True),
+    Metric("r2", "R²", _A, numbers.r2, _always(0.0), (-math.inf, 1.0)),
+)}
+# fmt: on

@@ -1,0 +1,151 @@
+"""What a metric is given: one model's decisions or scores, beside the truth."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from steadygate.stats.arrays import Array, Bools, Floats, Ints, divide, sum_by
+from steadygate.stats.ranking import Ranking
+from steadygate.stats.sample import Sample
+from steadygate.stats.statistic import Statistic, UndefinedError
+
+FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Each entry's class, numbered from 0. Of two classes, 1 is the positive one."""
+
+    sample: Sample
+    labels: Ints
+    size: int
+
+    @cached_property
+    def totals(self) -> Statistic:
+        return self.sample.totals(self.labels, self.size)
+
+    @cached_property
+    def rows(self) -> Floats:
+        return sum_by(self.labels, self.sample.rows, self.size)
+
+    @cached_property
+    def present(self) -> Bools:
+        return self.rows > 0
+
+    @cached_property
+    def support(self) -> int:
+        """The rows of the second largest class: of two classes, the smaller."""
+        return int(np.sort(self.rows)[-2])
+
+    @cached_property
+    def has_tiny_class(self) -> bool:
+        return bool(self.rows[self.present].min() < FEWEST_ROWS)
+
+    def require_two(self) -> None:
+        if self.present.sum() < 2:
+            raise UndefinedError("only one class has rows")
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Predicted classes beside the true ones."""
+
+    truth: Classes
+    predicted: Classes
+
+    @property
+    def sample(self) -> Sample:
+        return self.truth.sample
+
+    @property
+    def binary(self) -> bool:
+        return self.truth.size == 2
+
+    @cached_property
+    def right(self) -> Bools:
+        right: Bools = self.truth.labels == self.predicted.labels
+        return right
+
+    @cached_property
+    def hits(self) -> Statistic:
+        """The weight of each class that was predicted rightly."""
+        return self.sample.totals(self.truth.labels, self.truth.size, self.right)
+
+    @property
+    def seen(self) -> Bools:
+        """The classes that scikit-learn's macro averages run over."""
+        return self.truth.present | self.predicted.present
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A score for the positive class, or a column of scores for each class, and their order."""
+
+    sample: Sample
+    values: Floats
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        columns = [self.values] if self.values.ndim == 1 else self.values.T
+        return [Ranking.of(np.ascontiguousarray(column), self.sample) for column in columns]
+
+
+@dataclass(frozen=True)
+class Forecasts:
+    """Scores beside the true classes."""
+
+    truth: Classes
+    scores: Scores
+
+    @property
+    def sample(self) -> Sample:
+        return self.truth.sample
+
+    @property
+    def binary(self) -> bool:
+        return self.scores.values.ndim == 1
+
+    @cached_property
+    def on_truth(self) -> Floats:
+        """The probability that each row's true class was given."""
+        values = self.scores.values
+        if self.binary:
+            return np.where(self.truth.labels, values, 1 - values)
+        return values[np.arange(len(values)), self.truth.labels]
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Predicted numbers beside the true ones."""
+
+    sample: Sample
+    truth: Floats
+    predicted: Floats
+
+
+def average_classes(part: Statistic, whole: Statistic, rows: Array, over: Bools) -> Statistic:
+    """Return the mean of part / whole over some classes, counting 0 / 0 as 0.
+
+    A tiny class fits its own ratio too well: one row has no residual at all. So each row's
+    influence is taken against the ratio without it, with half a hit and half a miss added.
+    """
+    ratio = divide(part.value, whole.value)
+    smoothed = (ratio * rows + 0.5) / (rows + 1)
+    slope = divide(over * (rows + 1), whole.value * rows)
+    ratios = part.chain(ratio * over, slope) + whole.chain(0.0, -smoothed * slope)
+    return ratios.sum() / float(over.sum())
+
+
+def average_linearised(parts: Iterable[tuple[float, Floats]]) -> Statistic:
+    """Return the mean of (value, influence) pairs, holding one array at a time."""
+    remaining = iter(parts)
+    total, influence = next(remaining)
+    count = 1
+    for value, part in remaining:
+        total, count = total + value, count + 1
+        influence += part
+    return Statistic.linearised(total, influence) / count

@@ -1,0 +1,241 @@
+"""Every option, declared once. The command line, the policy file and the API all read this."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from typing import Any
+
+import click
+
+from steadygate.errors import GateError, suggest
+
+NONE = "none"
+FORMATS = ("json", "md")
+MOST_SPLITS = 10_000
+
+
+class Task(StrEnum):
+    BINARY = "binary"
+    MULTICLASS = "multiclass"
+    ORDINAL = "ordinal"
+    REGRESSION = "regression"
+
+
+@dataclass(frozen=True)
+class Option:
+    """How an option is typed and described.
+
+    One that holds `objects` takes models or DataFrames from Python, as well as text. One that
+    takes `many` values is repeatable; with `commas`, one text may also hold several.
+    """
+
+    help: str
+    metavar: str | None = None
+    type: click.ParamType[Any] = click.STRING
+    many: bool = False
+    commas: bool = False
+    objects: bool = False
+
+
+def _option(text: str, metavar: str | None = None, *, default: Any = None, **details: Any) -> Any:
+    option = Option(text, metavar, **details)
+    return field(default=default or () if option.many else default, metadata={"option": option})
+
+
+def _flag(text: str, *, default: bool = False) -> Any:
+    return _option(text, default=default, type=click.BOOL)
+
+
+def _list(text: str, metavar: str, **details: Any) -> Any:
+    return _option(text, metavar, many=True, commas=True, **details)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The settings of one run."""
+
+    candidate: Any = _option("The model to judge.", "SOURCE", objects=True)
+    baseline: Any = _option(
+        "The model in production, or 'none' for a first release.", "SOURCE", objects=True
+    )
+    data: Any = _option("The validation table.", "FILE", objects=True)
+    target: str = _option("The label column, or 'none' to measure consistency alone.", "COLUMN")
+    task: str | None = _option(
+        "The kind of prediction. Default: taken from the models and the data.",
+        type=click.Choice([task.value for task in Task]),
+    )
+    metric: str | None = _option(
+        "The primary metric. Default: roc_auc for binary scores, rmse for regression, else "
+        "balanced_accuracy.",
+        "NAME",
+    )
+    positive: str | None = _option("The positive class of a binary task.", "CLASS")
+    threshold: float | None = _option(
+        "The cut-off on scores. Default: a model's own labels, or 0.5 for probabilities.",
+        "NUMBER",
+        type=click.FLOAT,
+    )
+    baseline_threshold: float | None = _option(
+        "The baseline's own cut-off.", "NUMBER", type=click.FLOAT
+    )
+    label_map: tuple[str, ...] = _option(
+        "Read a label under another name, to match the models' classes. Repeatable.",
+        "FROM=TO",
+        many=True,
+    )
+    class_order: tuple[str, ...] = _list("An ordinal task's classes, lowest first.", "A,B,...")
+    labels_only: bool = _flag("Ignore both models' scores and compare their labels.")
+    top_k: int | None = _option(
+        "The length of the top lists that are compared. Default: 1% of the rows, and at least 100 "
+        "or a tenth of them.",
+        "ROWS",
+        type=click.IntRange(1),
+    )
+
+    id: str | None = _option("The column that identifies a row.", "COLUMN")
+    group: str | None = _option("The column that ties related rows together.", "COLUMN")
+    time: str | None = _option("The column that orders rows in time.", "COLUMN")
+    weight: str | None = _option("The column of row weights.", "COLUMN")
+    slice: tuple[str, ...] = _option(
+        "Also measure each value of this column. Repeatable.", "COLUMN", many=True
+    )
+    train_data: Any = _option(
+        "The training table: finds leaked rows, and joins the pool for refits.",
+        "FILE",
+        objects=True,
+    )
+
+    refit: bool = _flag("Also retrain the candidate on repeated splits.")
+    splits: int | None = _option(
+        "The number of refits. Default: 50, or 10 with --time.",
+        "COUNT",
+        type=click.IntRange(2, MOST_SPLITS),
+    )
+    test_size: float = _option(
+        "The share of rows that refits hold out.",
+        "SHARE",
+        default=0.3,
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    )
+    jobs: int | None = _option(
+        "The number of refits run at once. Default: one per core.", "COUNT", type=click.IntRange(1)
+    )
+
+    candidate_features: tuple[str, ...] = _list(
+        "The columns, in order, for a candidate that records no names.", "A,B,..."
+    )
+    baseline_features: tuple[str, ...] = _list("The same for the baseline.", "A,B,...")
+    candidate_sha256: str | None = _option(
+        "Load the candidate only if its file has this hash.", "HEX"
+    )
+    baseline_sha256: str | None = _option("The same for the baseline.", "HEX")
+    candidate_requirements: str | None = _option(
+        "Run the candidate in an environment built from this requirements file.", "FILE"
+    )
+    baseline_requirements: str | None = _option("The same for the baseline.", "FILE")
+    candidate_python: str | None = _option("Run the candidate under this interpreter.", "PATH")
+    baseline_python: str | None = _option("The same for the baseline.", "PATH")
+    install: bool = _flag(
+        "Install the library versions that a model was saved with, where they differ.", default=True
+    )
+    imports: tuple[str, ...] = _list(
+        "Modules or .py files that define classes which a model saved from __main__.", "MODULE"
+    )
+    trust: tuple[str, ...] = _list("Types that a skops file may construct.", "TYPE")
+    pass_env: tuple[str, ...] = _list("Environment variables that models may see.", "NAME")
+    timeout: float = _option(
+        "The longest that a model may take to load, to predict one batch or to refit once.",
+        "SECONDS",
+        default=900.0,
+        type=click.FloatRange(0, 1_000_000, min_open=True),
+    )
+
+    out: str = _option("The report folder.", "FOLDER", default="steadygate-report")
+    format: tuple[str, ...] = _list(
+        "The reports to write.", "A,B,...", default=FORMATS, type=click.Choice(FORMATS)
+    )
+    seed: int = _option("The seed of the splits.", "NUMBER", default=0, type=click.IntRange(0))
+    confidence: float = _option(
+        "The level of every interval.", "LEVEL", default=0.95, type=click.FloatRange(0.5, 0.9999)
+    )
+    warn_exit_code: int = _option(
+        "The exit code of a warning.", "CODE", default=0, type=click.IntRange(0, 255)
+    )
+
+
+OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Options)}
+
+_REQUIRED = {
+    "candidate": "Name the model to judge, such as --candidate new.joblib.",
+    "baseline": "Name the model in production, or say --baseline none for a first release.",
+    "data": "Name the validation table, such as --data val.csv.",
+    "target": "Name the label column, or say --target none to measure consistency alone.",
+}
+
+
+def flag_for(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def is_none(value: object) -> bool:
+    """Whether the user said aloud that the run goes without this."""
+    return isinstance(value, str) and value.strip() == NONE
+
+
+def settle_options(from_policy: Mapping[str, Any], given: Mapping[str, Any]) -> Options:
+    """Check and convert the options. Those `given` directly win over the policy's."""
+    chosen = {
+        name: convert_option(name, value)
+        for layer in (from_policy, given)
+        for name, value in layer.items()
+        if value is not None or name not in OPTIONS
+    }
+    missing = [
+        f"{flag_for(name)} is missing. {fix}"
+        for name, fix in _REQUIRED.items()
+        if name not in chosen
+    ]
+    if missing:
+        raise GateError("\n".join(missing))
+    options = Options(**chosen)
+    if is_none(options.baseline) and is_none(options.target):
+        raise GateError(
+            "With --baseline none and --target none there is nothing to check. Give a baseline, "
+            "a label column or both."
+        )
+    return options
+
+
+def convert_option(name: str, value: Any) -> Any:
+    if name not in OPTIONS:
+        raise GateError(f"There is no option {name!r}.{suggest(name, OPTIONS)}")
+    option = OPTIONS[name]
+    if not option.many:
+        return _convert_one(name, option, value)
+    items = list(value) if isinstance(value, list | tuple) else [value]
+    # In a list of several, a comma belongs to its item.
+    if option.commas and len(items) == 1 and isinstance(items[0], str):
+        items = [item.strip() for item in items[0].split(",")]
+    return tuple(dict.fromkeys(_convert_one(name, option, item) for item in items))
+
+
+def _convert_one(name: str, option: Option, value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if option.objects and not isinstance(value, str):
+        return value
+    # An unset CI variable arrives as empty text, and must not quietly switch a check off.
+    if isinstance(value, str) and not value.strip():
+        fix = _REQUIRED.get(name, "Give it a value, or leave it out.")
+        raise GateError(f"{flag_for(name)} is empty. {fix}")
+    try:
+        converted = option.type.convert(value, None, None)
+    except (click.BadParameter, TypeError, AttributeError) as error:
+        raise GateError(f"{flag_for(name)}: {error}") from error
+    if isinstance(converted, float) and not math.isfinite(converted):
+        raise GateError(f"{flag_for(name)}: {value} is not a finite number.")
+    return converted

@@ -1,0 +1,1 @@
+"""Intervals, ranks and splits. This package sees arrays and nothing else."""

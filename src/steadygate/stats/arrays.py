@@ -1,0 +1,42 @@
+"""Array types, and the few array operations that the statistics share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+Array = NDArray[Any]
+
+
+def dot(left: Array, right: Array) -> float:
+    # BLAS would sum in an order that depends on the number of cores.
+    return float(np.einsum("i,i", left, right))
+
+
+def sum_by(bins: Ints, terms: Array | None, size: int) -> Floats:
+    """Sum the terms, or count the entries, in each of `size` bins."""
+    return np.bincount(bins, terms, size).astype(np.float64, copy=False)
+
+
+def divide(top: Array, bottom: Array) -> Floats:
+    """Divide, giving 0 where there is nothing to divide by."""
+    quotient: Floats = np.divide(top, bottom, out=np.zeros(np.shape(top)), where=bottom != 0)
+    return quotient
+
+
+def renumber(keys: Ints) -> tuple[Ints, Ints]:
+    """Return the distinct non-negative keys in order, and each entry's place among them."""
+    if keys.size == 0 or keys.max() > 4 * keys.size:
+        return np.unique(keys, return_inverse=True)
+    occupied = np.bincount(keys) > 0
+    return np.flatnonzero(occupied), (np.cumsum(occupied) - 1)[keys]
+
+
+def partition(bins: Ints, size: int) -> list[Ints]:
+    """Return the entries of each bin, in their original order."""
+    # NumPy sorts 16-bit keys in linear time.
+    order = np.argsort(bins.astype(np.min_scalar_type(size)), kind="stable")
+    return np.split(order, np.cumsum(np.bincount(bins, minlength=size))[:-1])

@@ -1,0 +1,35 @@
+"""Cuts numbers into ranges of about equally many rows, with edges that read well."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from steadygate.stats.arrays import Floats, Ints
+
+
+def bin_by_quantile(values: Floats, bins: int) -> tuple[list[str], Ints]:
+    """Return the ranges' names, such as `[2.5, 4)`, and each value's range."""
+    ordered = np.sort(values)
+    cuts = np.unique(ordered[np.arange(1, bins) * len(values) // bins])
+    if cuts.size and cuts[0] == ordered[0]:
+        # The lowest value fills a range by itself, so that range must end after it.
+        after = ordered[np.searchsorted(ordered, ordered[0], side="right") :][:1]
+        cuts = np.union1d(after, cuts[1:])
+    edges = _shorten(cuts, ordered)
+    texts = ["-inf", *(f"{edge:.15g}" for edge in edges), "inf"]
+    names = [f"[{low}, {high})" for low, high in pairwise(texts)]
+    codes = np.zeros(len(values), np.uint8)
+    for edge in edges:
+        codes += values >= edge
+    return names, codes.astype(np.intp)
+
+
+def _shorten(cuts: Floats, ordered: Floats) -> Floats:
+    """Round the cuts to the fewest digits that move only a few rows."""
+    places = np.searchsorted(ordered, cuts)
+    for digits in range(2, 16):
+        rounded = np.array([float(f"{cut:.{digits}g}") for cut in cuts])
+        moved = np.abs(np.searchsorted(ordered, rounded) - places)
+        if (moved <= len(ordered) // 100).all():
+            return np.unique(rounded)
+    return cuts

@@ -1,0 +1,262 @@
+"""One interval for any statistic, and one for any paired difference, with no resampling.
+
+Proportions get score intervals. Everything else gets the delta method with two small-sample
+corrections: Student's t on the variance's own degrees of freedom, and a longer arm on the side
+of the long tail.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri, stdtr, stdtrit
+
+from steadygate.stats.arrays import Bools
+from steadygate.stats.proportions import mcnemar, tango, wilson
+from steadygate.stats.sample import Sample
+from steadygate.stats.spread import (
+    Spread,
+    count_effective_rows,
+    count_effective_units,
+    measure_spread,
+)
+from steadygate.stats.statistic import Proportion, Statistic
+
+Bounds = tuple[float, float]
+
+# Hall's (1992) expansion asks for 0.75, but a sample understates the skew of a long tail.
+STRETCH_PER_SKEW = 0.9
+# With fewer degrees of freedom, simulated coverage strays from the stated level.
+TRUSTED_FREEDOM = 10
+# From here on DeLong's own normal interval holds its level.
+TEXTBOOK_FREEDOM = 30
+TRUSTED_UNITS = 20
+TRUSTED_EVENTS = 5
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate. An end that the data cannot bound is infinite.
+
+    `rough` marks an interval that rests on too little to be sure of its level.
+    """
+
+    value: float
+    low: float
+    high: float
+    method: str
+    std_error: float
+    p_value: float | None = None
+    rough: bool = False
+
+    def shifted(self, offset: float) -> "Interval":
+        return replace(
+            self, value=self.value + offset, low=self.low + offset, high=self.high + offset
+        )
+
+    def scaled(self, factor: float) -> "Interval":
+        return replace(
+            self,
+            value=self.value * factor,
+            low=self.low * factor,
+            high=self.high * factor,
+            std_error=self.std_error * factor,
+        )
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What an interval must know about its statistic.
+
+    `support` is the number of rows that it rests on, which for a metric that needs every class
+    is the smallest class. `reach` is how far it could move if all of them were different; it
+    gives a flawless sample its width. `textbook` names the normal interval that the delta method
+    reproduces for this statistic.
+    """
+
+    bounds: Bounds
+    support: int
+    reach: float = 1.0
+    textbook: str | None = None
+
+
+def estimate(statistic: Statistic, sample: Sample, scale: Scale, confidence: float) -> Interval:
+    """Return a statistic's interval."""
+    spread = measure_spread(statistic, sample)
+    if not isinstance(statistic, Proportion):
+        return _delta(statistic, spread, sample, scale, confidence)
+    share = statistic.value
+    rows = _effective_rows(share * (1 - share), spread, sample, statistic.among, confidence)
+    low, high = wilson(share, rows, normal_quantile(confidence))
+    hits = sample.count_rows(statistic.hits)
+    events = min(hits, sample.count_rows(statistic.among) - hits)
+    rough = events < TRUSTED_EVENTS or (not sample.simple and _is_rough(spread, sample))
+    method = _name("wilson", sample)
+    return Interval(share, low, high, method, math.sqrt(spread.variance), rough=rough)
+
+
+def compare(
+    first: Statistic, second: Statistic, sample: Sample, scale: Scale, confidence: float
+) -> Interval:
+    """Return the interval of first minus second on the same rows, with a two-sided p-value."""
+    difference = first - second
+    spread = measure_spread(difference, sample)
+    if (
+        isinstance(first, Proportion)
+        and isinstance(second, Proportion)
+        and np.array_equal(first.among, second.among)
+    ):
+        return _compare_proportions(first, second, spread, sample, confidence)
+    if scale.textbook and sample.simple and spread.freedom >= TEXTBOOK_FREEDOM:
+        spread = Spread(spread.variance, 0.0, math.inf)
+    width = scale.bounds[1] - scale.bounds[0]
+    interval = _delta(
+        difference, spread, sample, replace(scale, bounds=(-width, width)), confidence
+    )
+    if _is_flat(spread, scale):
+        # Every unit agrees on the difference, so all that is left is a sign test.
+        units = _count_units(sample, scale) if abs(interval.value) > ROUNDING * scale.reach else 0
+        return replace(interval, p_value=mcnemar(units, 0))
+    return replace(interval, p_value=_p_value(difference, spread))
+
+
+def divide_intervals(top: Interval, bottom: Interval, correlation: float) -> Interval:
+    """Return the interval of top / bottom, where bottom is positive.
+
+    This is Fieller's method on the arms of the two intervals (Donner and Zou 2012), so the
+    ratio's interval excludes 0 exactly when the top's does.
+    """
+
+    def lower_end(value: float, arm: float, correlation: float) -> float:
+        bottom_arm = bottom.high - bottom.value if value > arm else bottom.value - bottom.low
+        if value <= arm:
+            bottom_arm = min(bottom_arm, bottom.value)
+        shared = value * bottom.value - correlation * arm * bottom_arm
+        top_room, bottom_room = value**2 - arm**2, bottom.value**2 - bottom_arm**2
+        root = math.sqrt(max(shared**2 - top_room * bottom_room, 0.0))
+        if shared > 0:
+            return top_room / (shared + root)
+        return (shared - root) / bottom_room if bottom_room > 0 else -math.inf
+
+    ratio = top.value / bottom.value
+    if math.isinf(top.std_error):
+        return replace(top, value=ratio, low=-math.inf, high=math.inf)
+    low = lower_end(top.value, top.value - top.low, correlation)
+    high = -lower_end(-top.value, top.high - top.value, -correlation)
+    moved = ratio * bottom.std_error
+    variance = top.std_error**2 + moved**2 - 2 * correlation * top.std_error * moved
+    return replace(
+        top,
+        value=ratio,
+        low=min(low, ratio),
+        high=max(high, ratio),
+        method=f"{top.method}, fieller",
+        std_error=math.sqrt(max(variance, 0.0)) / bottom.value,
+    )
+
+
+def normal_quantile(confidence: float) -> float:
+    return float(ndtri((1 + confidence) / 2))
+
+
+def student_quantile(confidence: float, freedom: float) -> float:
+    return float(stdtrit(freedom, (1 + confidence) / 2))
+
+
+def _delta(
+    statistic: Statistic, spread: Spread, sample: Sample, scale: Scale, confidence: float
+) -> Interval:
+    least, most = scale.bounds
+    value = min(max(float(statistic.value), least), most)
+    std_error = math.sqrt(spread.variance)
+    flat = _is_flat(spread, scale)
+    if math.isinf(std_error):
+        down = up = math.inf
+    elif flat:
+        # The share of rows that could differ without one having been seen.
+        unseen = wilson(0.0, _count_units(sample, scale), normal_quantile(confidence))[1]
+        down = up = unseen * scale.reach
+    else:
+        quantile = student_quantile(confidence, spread.freedom)
+        down = std_error * _stretch(quantile, -spread.skew)
+        up = std_error * _stretch(quantile, spread.skew)
+    raised, lowered = statistic.bias()
+    return Interval(
+        value,
+        max(value - down - raised, least),
+        min(value + up + lowered, most),
+        _name(scale.textbook or "delta", sample),
+        std_error,
+        rough=flat or scale.support < TRUSTED_UNITS or _is_rough(spread, sample),
+    )
+
+
+def _stretch(quantile: float, skew: float) -> float:
+    rate = STRETCH_PER_SKEW * skew
+    return math.expm1(min(rate * quantile, 50.0)) / rate if rate > 0 else quantile
+
+
+def _p_value(difference: Statistic, spread: Spread) -> float | None:
+    """Return the smallest level at which the interval would exclude 0."""
+    if math.isinf(spread.variance):
+        return None
+    raised, lowered = difference.bias()
+    lead = abs(difference.value) - (raised if difference.value > 0 else lowered)
+    distance = max(lead, 0.0) / math.sqrt(spread.variance)
+    rate = STRETCH_PER_SKEW * spread.skew * (-1 if difference.value > 0 else 1)
+    quantile = math.log1p(rate * distance) / rate if rate > 0 else distance
+    return 2 * float(stdtr(spread.freedom, -quantile))
+
+
+def _compare_proportions(
+    first: Proportion, second: Proportion, spread: Spread, sample: Sample, confidence: float
+) -> Interval:
+    total = sample.add_up(first.among)
+    won = sample.add_up(first.hits & ~second.hits) / total
+    lost = sample.add_up(second.hits & ~first.hits) / total
+    rows = _effective_rows(won + lost - (won - lost) ** 2, spread, sample, first.among, confidence)
+    low, high = tango(won * rows, lost * rows, rows, normal_quantile(confidence))
+    p_value: float | None = mcnemar(won * rows, lost * rows)
+    if not sample.simple and spread.variance > ROUNDING**2:
+        # Effective counts are only approximate, and far out in the tail t is the safer guide.
+        p_value = _p_value(first - second, replace(spread, skew=0.0))
+        p_value = p_value if p_value is None else max(p_value, mcnemar(won * rows, lost * rows))
+    rough = not sample.simple and _is_rough(spread, sample)
+    method = _name("tango", sample)
+    return Interval(won - lost, low, high, method, math.sqrt(spread.variance), p_value, rough)
+
+
+def _effective_rows(
+    row_variance: float, spread: Spread, sample: Sample, among: Bools, confidence: float
+) -> float:
+    """Return how many plain rows would be as precise (Korn and Graubard 1998)."""
+    if sample.simple:
+        return sample.count_rows(among)
+    if math.isinf(spread.variance):
+        return 1.0
+    if min(spread.variance, row_variance) < ROUNDING**2:
+        return count_effective_units(sample, among)
+    rows = row_variance / spread.variance
+    if spread.freedom < TRUSTED_FREEDOM:
+        rows = min(rows, count_effective_rows(sample, among))
+    return rows * (normal_quantile(confidence) / student_quantile(confidence, spread.freedom)) ** 2
+
+
+def _count_units(sample: Sample, scale: Scale) -> float:
+    return max(min(scale.support, count_effective_units(sample, np.ones(sample.size, bool))), 1)
+
+
+def _is_flat(spread: Spread, scale: Scale) -> bool:
+    return spread.variance <= (ROUNDING * scale.reach) ** 2
+
+
+def _is_rough(spread: Spread, sample: Sample) -> bool:
+    few_groups = any(by.size < TRUSTED_UNITS and not by.serial for by in sample.clusterings)
+    return few_groups or spread.freedom < TRUSTED_FREEDOM
+
+
+def _name(method: str, sample: Sample) -> str:
+    design = ["time blocks" if by.serial else "groups" for by in sample.clusterings]
+    design += ["weights"] * sample.weighted
+    return f"{method} ({', '.join(design)})" if design else method

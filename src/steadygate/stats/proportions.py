@@ -1,0 +1,40 @@
+"""Intervals and tests for proportions. Counts may be fractional, as effective counts are."""
+
+import math
+
+from scipy.special import betainc
+
+
+def wilson(share: float, rows: float, z: float) -> tuple[float, float]:
+    """Return Wilson's (1927) score interval."""
+    pull = z * z / rows
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * max(share * (1 - share), 0.0) + pull * pull / 4) / (1 + pull)
+    return (centre - half if share > 0 else 0.0), (centre + half if share < 1 else 1.0)
+
+
+def tango(won: float, lost: float, rows: float, z: float) -> tuple[float, float]:
+    """Return Tango's (1998) score interval for the paired difference (won - lost) / rows."""
+    return -_tango_high(lost, won, rows, z), _tango_high(won, lost, rows, z)
+
+
+def _tango_high(won: float, lost: float, rows: float, z: float) -> float:
+    inside, outside = (won - lost) / rows, 1.0
+    for _ in range(44):
+        difference = (inside + outside) / 2
+        # The most likely share of lost rows, were this the true difference.
+        linear = (2 * rows - won + lost) * difference - won - lost
+        discriminant = linear * linear + 8 * rows * lost * difference * (1 - difference)
+        lost_share = (math.sqrt(max(discriminant, 0.0)) - linear) / (4 * rows)
+        variance = rows * (2 * lost_share + difference * (1 - difference))
+        if (won - lost - rows * difference) ** 2 > z * z * variance:
+            outside = difference
+        else:
+            inside = difference
+    return outside
+
+
+def mcnemar(won: float, lost: float) -> float:
+    """Return the exact two-sided p-value for won and lost rows being equally likely."""
+    fewer, more = sorted((won, lost))
+    return min(1.0, 2 * float(betainc(more, fewer + 1, 0.5))) if more else 1.0

@@ -1,0 +1,96 @@
+"""The sampling spread of any statistic, from its influence values and the sample's design."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from steadygate.stats.arrays import Bools, Floats, Ints, dot, sum_by
+from steadygate.stats.sample import Clustering, Sample
+from steadygate.stats.statistic import Statistic
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A statistic's variance and skewness, and the degrees of freedom behind that variance."""
+
+    variance: float
+    skew: float
+    freedom: float
+
+
+def measure_spread(statistic: Statistic, sample: Sample) -> Spread:
+    """Return the sandwich variance, which sums influence within each group or block of time.
+
+    With both groups and time it is the two-way variance of Cameron, Gelbach and Miller (2011),
+    and at least the larger one-way variance.
+    """
+    influence = statistic.influence(sample.size)
+    if not sample.clusterings:
+        return _spread_of_units(influence, sample.powers, sample.row_count)
+    weighed = sample.weigh(influence)
+    spreads = [
+        _spread_of_clusters(weighed, by, shares)
+        for by, shares in zip(sample.clusterings, sample.unit_shares, strict=True)
+    ]
+    widest = max(spreads, key=lambda spread: spread.variance)
+    if len(spreads) == 1:
+        return widest
+    counted_twice = _spread_of_units(influence, sample.powers, sample.row_count).variance
+    both = sum(spread.variance for spread in spreads) - counted_twice
+    return replace(widest, variance=max(both, widest.variance))
+
+
+def _spread_of_clusters(weighed: Floats, by: Clustering, shares: Floats) -> Spread:
+    if by.size < 2:
+        return Spread(math.inf, 0.0, 0.0)
+    # The jackknife's leverage correction: a large unit pulls the estimate towards itself.
+    sums = sum_by(by.unit, weighed, by.size) / np.maximum(1 - shares, 1e-9)
+    spread = _spread_of_units(sums, None, by.size)
+    variance = spread.variance
+    if by.serial:
+        # Dependence that outlasts a block shows as covariance between neighbours.
+        variance += 2 * max(dot(sums[1:], sums[:-1]), 0.0)
+    return replace(spread, variance=variance * (by.size - 1) / by.size)
+
+
+def _spread_of_units(influence: Floats, powers: tuple[Floats, ...] | None, units: int) -> Spread:
+    square = influence * influence
+    if powers is None:
+        second, third, fourth = float(square.sum()), dot(square, influence), dot(square, square)
+    else:
+        second = dot(square, powers[0])
+        third, fourth = dot(square * influence, powers[1]), dot(square * square, powers[2])
+    if units < 2:
+        return Spread(math.inf, 0.0, 0.0)
+    if not fourth:
+        return Spread(0.0, 0.0, units - 1)
+    # Satterthwaite (1946): a variance that a few units dominate has few degrees of freedom.
+    unevenness = fourth / second / second - 1 / units
+    freedom = min(2 / max(unevenness, 1e-300), units - 1)
+    return Spread(second, third / second / math.sqrt(second), freedom)
+
+
+def count_effective_rows(sample: Sample, among: Bools) -> float:
+    """Return Kish's effective number of rows: fewer than there are, if their weights differ."""
+    squares = sample.add_up(among) if sample.powers is None else dot(among, sample.powers[0])
+    return sample.add_up(among) ** 2 / squares
+
+
+def count_effective_units(sample: Sample, among: Bools) -> float:
+    """Return the effective number of rows if those in a unit were perfect copies."""
+    counts = [count_effective_rows(sample, among)]
+    for by in sample.clusterings:
+        weights = sum_by(by.unit, sample.weigh(among), by.size)
+        counts.append(float(weights.sum()) ** 2 / dot(weights, weights))
+    return min(counts)
+
+
+def measure_bin_variances(sample: Sample, bins: Ints, size: int, terms: Floats) -> Floats:
+    """Return the variance of each bin's total, were the terms' true mean 0."""
+    square = terms * terms
+    variances = sum_by(bins, square if sample.powers is None else square * sample.powers[0], size)
+    for by in sample.clusterings:
+        sums = sum_by(by.unit * size + bins, sample.weigh(terms), by.size * size)
+        variances = np.maximum(variances, (sums.reshape(by.size, size) ** 2).sum(axis=0))
+    return variances

@@ -1,0 +1,96 @@
+"""Turns one classifier's answers into labels and scores over the run's classes."""
+
+import numpy as np
+
+from steadygate.answers import Answers
+from steadygate.errors import GateError, count, list_some
+from steadygate.options import Task
+from steadygate.predictions import Output, Problem, ScoreKind
+from steadygate.stats.arrays import Bools, Floats, Ints
+from steadygate.tables.columns import Categories
+
+DEFAULT_CUT_OFF = 0.5
+SINGLE_PRECISION = 1e-4
+MOST_ROUNDING = 0.05
+
+
+def index_labels(labels: Categories, problem: Problem) -> Ints:
+    """Return each row's place among the run's classes, or -1."""
+    return _places(labels.names, problem)[labels.codes]
+
+
+def classify(
+    answers: Answers, problem: Problem, cut_off: float | None, *, labels_only: bool
+) -> Output:
+    scores = _align_scores(answers, problem)
+    if answers.labels is not None and (scores is None or cut_off is None):
+        labels = index_labels(answers.labels, problem)
+    elif problem.task == Task.BINARY:
+        if answers.kind == ScoreKind.PROBABILITIES and not 0 <= (cut_off or 0) <= 1:
+            raise GateError(
+                f"{answers.label} gives probabilities, so its threshold must be from 0 to 1."
+            )
+        labels = (np.asarray(scores) >= (DEFAULT_CUT_OFF if cut_off is None else cut_off)).astype(
+            np.intp
+        )
+    else:
+        labels = np.asarray(scores).argmax(axis=1)
+    if labels_only:
+        return Output(labels, None, ScoreKind.NONE)
+    return Output(labels, scores, answers.kind)
+
+
+def _align_scores(answers: Answers, problem: Problem) -> Floats | None:
+    scores = answers.scores
+    if scores is None:
+        return None
+    if scores.ndim == 2:
+        _require_valid(answers, scores)
+        places = _places(answers.classes, problem)
+        aligned = np.zeros((len(scores), len(problem.classes)))
+        if answers.kind == ScoreKind.RAW:
+            # A class that the model does not know ranks below all that it does.
+            aligned[:, np.setdiff1d(np.arange(len(problem.classes)), places)] = scores.min() - 1
+        if len(set(places)) == len(places):
+            aligned[:, places] += scores
+        else:
+            np.add.at(aligned.T, places, scores.T)  # --label-map has merged classes.
+        scores = aligned[:, 1].copy() if problem.task == Task.BINARY else aligned
+    elif problem.task != Task.BINARY:
+        raise GateError(
+            f"{answers.label} gives one score for each row, but there are {len(problem.classes)} "
+            "classes. Check the labels, or give a column for each class, as in column:p_*.",
+            detail=f"The classes: {list_some(problem.classes, 12)}",
+        )
+    return scores.clip(0, 1) if answers.kind == ScoreKind.PROBABILITIES else scores
+
+
+def _require_valid(answers: Answers, scores: Floats) -> None:
+    def refuse(flagged: Bools, fault: str, fix: str) -> None:
+        if (rows := np.flatnonzero(flagged)).size:
+            raise GateError(
+                f"{answers.label} gives {fault} in {count(len(rows), 'row')} (row "
+                f"{list_some(rows[:5] + 1)}{', ...' * (len(rows) > 5)}). {fix}"
+            )
+
+    sums = scores.sum(axis=1)
+    refuse(~np.isfinite(sums), "NaN or infinite scores", "Check the model and its input.")
+    if answers.kind != ScoreKind.PROBABILITIES:
+        return
+    fix = "Give probabilities, and check the library versions that the model runs under."
+    outside = (scores.min(axis=1) < -SINGLE_PRECISION) | (scores.max(axis=1) > 1 + SINGLE_PRECISION)
+    refuse(outside, "probabilities outside 0 to 1", fix)
+    refuse(np.abs(sums - 1) > _sum_tolerance(scores), "probabilities that do not sum to 1", fix)
+
+
+def _sum_tolerance(scores: Floats) -> float:
+    """Allow for probabilities that were saved with few decimals."""
+    for decimals in range(2, 7):
+        if np.allclose(scores[:1000], scores[:1000].round(decimals), rtol=0, atol=1e-12):
+            return min(scores.shape[1] * 10.0**-decimals / 2, MOST_ROUNDING) + SINGLE_PRECISION
+    return 10 * SINGLE_PRECISION
+
+
+def _places(names: tuple[str, ...], problem: Problem) -> Ints:
+    places = {name: place for place, name in enumerate(problem.classes)}
+    return np.array([places.get(name, -1) for name in names], np.intp)

@@ -1,0 +1,86 @@
+"""What every input file is checked for before it is read."""
+
+import hashlib
+from pathlib import Path
+
+from steadygate.errors import GateError, suggest
+
+TABLE_ENDINGS = {
+    "delimited": (".csv", ".tsv", ".tab"),
+    "parquet": (".parquet", ".pq", ".parq"),
+    "lines": (".jsonl", ".ndjson"),
+    "workbook": (".xlsx", ".xlsm", ".xls", ".ods"),
+}
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+COMPRESSED_ENDINGS = (".gz", ".bz2", ".zst", ".lz4")
+
+
+def table_format(path: Path) -> str | None:
+    """Return the kind of table that a path's ending stands for."""
+    ending = path.suffix.lower()
+    if ending in COMPRESSED_ENDINGS:
+        ending = Path(path.stem).suffix.lower()
+    return next((kind for kind, endings in TABLE_ENDINGS.items() if ending in endings), None)
+
+
+def require_file(name: str, purpose: str) -> Path:
+    """Return the path of a file or folder that holds real content."""
+    path = Path(name).expanduser()
+    if not path.exists():
+        if path.with_name(f"{path.name}.dvc").exists():
+            raise GateError(f"{purpose}: {name} is tracked by DVC but not fetched. Run `dvc pull`.")
+        others = [other.name for other in path.parent.glob("*")]
+        raise GateError(
+            f"{purpose}: there is no file {name}.{suggest(path.name, others)} "
+            "Paths are relative to the working directory."
+        )
+    if path.is_dir():
+        return path
+    if not path.is_file():
+        raise GateError(f"{purpose}: {name} is a pipe or a device. Save its content to a file.")
+    try:
+        with path.open("rb") as file:
+            head = file.read(64)
+    except OSError as error:
+        raise GateError(f"{purpose}: cannot read {name}: {error.strerror}.") from error
+    if not head:
+        raise GateError(f"{purpose}: {name} is empty. Check the step that writes it.")
+    if head.startswith(b"version https://git-lfs"):
+        raise GateError(
+            f"{purpose}: {name} is a Git LFS pointer, not the file itself. Run `git lfs pull`, or "
+            "check out with `lfs: true`."
+        )
+    if head.startswith((b"outs:\n", b"outs:\r\n")):
+        raise GateError(
+            f"{purpose}: {name} is a DVC pointer. Run `dvc pull` and name the file that it fetches."
+        )
+    return path
+
+
+def to_utf8(name: str, content: bytes) -> bytes:
+    from charset_normalizer import from_bytes
+
+    # Cells are not prose, so no reading is refused for looking messy.
+    match = from_bytes(
+        content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
+    ).best()
+    if match is None or b"\0" in (text := match.output())[:4096]:
+        raise GateError(
+            f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or give it "
+            "the ending of its real format, such as .parquet, .xlsx or .csv.gz."
+        )
+    return text
+
+
+def hash_path(path: Path) -> str:
+    """Return the SHA-256 of a file, or of the names and hashes of a folder's files."""
+    if path.is_dir():
+        parts = sorted(
+            (part.relative_to(path).as_posix(), part)
+            for part in path.rglob("*")
+            if part.is_file() and "__pycache__" not in part.parts
+        )
+        listing = "".join(f"{hash_path(part)}  {name}\n" for name, part in parts)
+        return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

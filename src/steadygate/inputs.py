@@ -1,0 +1,214 @@
+"""Reads the tables, gets both models' answers, and aligns them: all that measuring needs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from steadygate.align.alignment import Alignment
+from steadygate.answers import Answers
+from steadygate.errors import GateError, count, quote_some
+from steadygate.options import Options, is_none
+from steadygate.predictions import Design, Predictions, Slicing
+from steadygate.progress import Progress
+from steadygate.report import Origin
+from steadygate.sources.launch import Loading, Stored
+from steadygate.sources.stored import read_stored
+from steadygate.stats.arrays import Bools
+from steadygate.tables.overlap import find_overlap
+from steadygate.tables.read import read_table
+from steadygate.tables.roles import read_design, read_slicings, role_columns
+from steadygate.tables.table import Table
+
+if TYPE_CHECKING:
+    from steadygate.sources.models import Model, ModelAnswers
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The `kept` rows' predictions and slices, and per-row `flags` under their measures' names.
+
+    The tables, the alignment and the candidate (if it is a model) are kept for refits.
+    """
+
+    predictions: Predictions
+    slicings: list[Slicing]
+    flags: dict[str, Bools | None]
+    origins: dict[str, Origin]
+    notes: list[str]
+    kept: Bools
+    tables: list[Table]
+    alignment: Alignment
+    candidate: "Model | None"
+
+
+def read_inputs(
+    sources: Sequence[Stored | Loading], options: Options, progress: Progress
+) -> Inputs:
+    stored_sources = [source for source in sources if isinstance(source, Stored)]
+    expected = role_columns(options)
+    expected += [
+        source.pattern for source in stored_sources if source.table is None and source.pattern
+    ]
+    data, data_origin = read_table(options.data, "--data", expected)
+    truth = None if is_none(options.target) else data.column(options.target, "--target")
+    if options.id:
+        data.require(options.id, "--id")
+    design, slicings = read_design([data], options), read_slicings(data, options.slice)
+    origins, train = {"data": data_origin}, None
+    if options.train_data is not None:
+        train, origins["train_data"] = read_table(options.train_data, "--train-data", expected)
+
+    stored = {source.role: read_stored(source, data, options) for source in stored_sources}
+    taken = {place for found in stored.values() for place in found.places}
+    models, predicted = _run_models(sources, data, train, taken, options, progress)
+    answers: dict[str, Answers] = {}
+    notes: list[str] = []
+    for role in (source.role for source in sources):
+        answers[role] = (predicted[role] if role in models else stored[role]).answers
+        source = models[role] if role in models else stored[role]
+        origins[role] = source.origin
+        notes += source.notes
+    alignment = Alignment(truth, answers, options)
+
+    leaked = None
+    if train is not None:
+        roles = {data.find(name) for name in (options.id, options.weight) if name}
+        leaked = find_overlap(
+            data, train, options.id, {*taken, *(place for place in roles if place is not None)}
+        )
+    kept = _keep_rows(data, design, leaked, notes)
+    predictions = replace(alignment.predictions, design=design)
+    if not kept.all():
+        rows = np.flatnonzero(kept)
+        predictions = predictions.take(rows)
+        slicings = [replace(slicing, codes=slicing.codes[rows]) for slicing in slicings]
+    _require_measurable(predictions, options)
+    predictions = replace(predictions, identical=_are_identical(predictions, origins, notes))
+    notes += _describe_rows(predictions) + list(_describe_models(models, predicted))
+    candidate = predicted.get("candidate")
+    flags = {
+        "data.overlap_rate": leaked,
+        "data.unseen_category_rate": candidate.unseen if candidate else None,
+        "candidate.repeat_match_rate": candidate.repeated if candidate else None,
+    }
+    tables = [data, train] if train else [data]
+    return Inputs(
+        predictions,
+        slicings,
+        flags,
+        origins,
+        alignment.notes + notes,
+        kept,
+        tables,
+        alignment,
+        models.get("candidate"),
+    )
+
+
+def _run_models(
+    sources: Sequence[Stored | Loading],
+    data: Table,
+    train: Table | None,
+    taken: set[int],
+    options: Options,
+    progress: Progress,
+) -> tuple[dict[str, "Model"], dict[str, "ModelAnswers"]]:
+    loading = [source for source in sources if isinstance(source, Loading)]
+    if not loading:
+        return {}, {}
+    # This imports pandas, which stored predictions do not need.
+    from steadygate.sources.models import Model
+
+    models = {source.role: Model(source, data, options, taken) for source in loading}
+    waiting: dict[str, Callable[[], ModelAnswers]] = {
+        role: model.start_predicting(
+            data, train, partial(progress.advance, f"Predicting with the {role}", total=data.rows)
+        )
+        for role, model in models.items()
+    }
+    return models, {role: collect() for role, collect in waiting.items()}
+
+
+def _keep_rows(data: Table, design: Design, leaked: Bools | None, notes: list[str]) -> Bools:
+    kept = np.ones(data.rows, bool)
+    if leaked is not None and leaked.any():
+        kept &= ~leaked
+        notes.append(f"Left out: {count(int(leaked.sum()), 'row')} found in the training data.")
+    if design.weights is not None and not design.weights.all():
+        kept &= design.weights > 0
+        notes.append(f"Left out: {count(int((design.weights == 0).sum()), 'row')} of weight 0.")
+    if not kept.any():
+        raise GateError(
+            f"Every row of {data.name} is also in the training data, so nothing can be measured. "
+            "Use "
+            "held-out rows; if the two tables only number their rows alike, leave out --id."
+        )
+    return kept
+
+
+def _require_measurable(predictions: Predictions, options: Options) -> None:
+    design = predictions.design
+    for option, values in (("group", design.groups), ("time", design.times)):
+        if values is not None and values.min() == values.max():
+            raise GateError(
+                f"--{option}: column {getattr(options, option)!r} has one value in every row, so "
+                "random error cannot be measured. Check the column."
+            )
+    if predictions.truth is not None:
+        known = predictions.truth[predictions.labelled]
+        if not known.size or known.min() == known.max():
+            raise GateError(
+                "--target: the rows to be measured have no two different values of "
+                f"{options.target!r}, "
+                "so no model can be told from a constant. Use a fuller table, or say --target none."
+            )
+
+
+def _are_identical(predictions: Predictions, origins: dict[str, Origin], notes: list[str]) -> bool:
+    new, old = predictions.candidate, predictions.baseline
+    if old is None or not all(
+        ours is theirs or np.array_equal(np.asarray(ours), np.asarray(theirs))
+        for ours, theirs in ((new.labels, old.labels), (new.scores, old.scores))
+    ):
+        return False
+    ours, theirs = origins["candidate"], origins["baseline"]
+    same = ours.sha256 == theirs.sha256 if ours.sha256 and ours.libraries else ours == theirs
+    if same:
+        notes.append(
+            "The candidate and the baseline are identical. Check that this is what you meant."
+        )
+    else:
+        notes.append("The candidate and the baseline give identical predictions on every row.")
+    # Equal labels may be luck on these rows; equal scores are not.
+    return same or new.scores is not None
+
+
+def _describe_rows(predictions: Predictions) -> list[str]:
+    unlabelled = len(predictions) - int(predictions.labelled.sum())
+    if predictions.truth is None or not unlabelled:
+        return []
+    use = "used for consistency only" if predictions.baseline else "left out"
+    return [f"{count(unlabelled, 'row has', 'rows have')} no label: {use}."]
+
+
+def _describe_models(
+    models: dict[str, "Model"], predicted: dict[str, "ModelAnswers"]
+) -> Iterator[str]:
+    for role, found in predicted.items():
+        if found.unseen is not None and found.unseen.any():
+            yield (
+                f"The {role} never saw some categories of {quote_some(found.unseen_columns, 4)} "
+                f"({count(int(found.unseen.sum()), 'row')})."
+            )
+    if len(models) == 2:
+        new, old = (model.features.used for model in models.values())
+        changes = [
+            f"{verb} {quote_some(columns, 4)}"
+            for verb, ours, theirs in (("adds", new, old), ("drops", old, new))
+            if (columns := sorted(set(ours) - set(theirs)))
+        ]
+        if changes:
+            yield f"The models' features differ: the candidate {' and '.join(changes)}."

@@ -1,0 +1,152 @@
+"""The two ways to reach a model: in a worker process, or in this one."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Protocol
+
+from steadygate import worker
+from steadygate.errors import GateError
+from steadygate.sources.variables import worker_variables
+from steadygate.worker.wire import receive, send
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Reply = dict[str, Any]
+# The worker's package is copied, because the gate's own folder would bring its libraries along.
+_START = (
+    "import sys; sys.path[0] = sys.argv.pop(); from steadygate_worker.serve import serve; serve()"
+)
+_GONE = object()
+LOG_TAIL = 1500
+
+
+class Channel(Protocol):
+    def ask(self, request: str, role: str, **arguments: Any) -> Iterator[Reply]:
+        """Start a request. The replies must be read in the order of asking."""
+
+    def pack(self, frame: pd.DataFrame) -> Any:
+        """Return features in the form that a request carries."""
+
+
+class InProcess:
+    """Runs the estimators that were handed to the Python API."""
+
+    def __init__(self) -> None:
+        from steadygate.worker.host import Host
+
+        self._host = Host()
+
+    def ask(self, request: str, role: str, **arguments: Any) -> Iterator[Reply]:
+        return self._host.answer(request, role, arguments)
+
+    def pack(self, frame: pd.DataFrame) -> Any:
+        return frame
+
+
+class WorkerProcess:
+    """A child process that holds models. Close it to end it and all that it started."""
+
+    def __init__(self, python: str, *, timeout: float, pass_env: Collection[str]) -> None:
+        self._timeout = timeout
+        self._scratch = tempfile.TemporaryDirectory(
+            prefix="steadygate-", ignore_cleanup_errors=True
+        )
+        scratch = Path(self._scratch.name)
+        shutil.copytree(Path(worker.__file__).parent, scratch / "steadygate_worker")
+        self._log = scratch / "log"
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                [python, "-c", _START, str(scratch)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=worker_variables(pass_env) | {"JOBLIB_TEMP_FOLDER": str(scratch)},
+                start_new_session=True,
+            )
+        self._requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        # Threads do the blocking, so that a stuck model can be timed out.
+        for work, stream in (
+            (self._write, self._process.stdin),
+            (self._read, self._process.stdout),
+        ):
+            threading.Thread(target=work, args=(stream,), daemon=True).start()
+
+    def ask(self, request: str, role: str, **arguments: Any) -> Iterator[Reply]:
+        self._requests.put({"request": request, "role": role, "arguments": arguments})
+        return self._collect(request, role)
+
+    def pack(self, frame: pd.DataFrame) -> Any:
+        from steadygate.worker.frames import pack_frame
+
+        try:
+            return pack_frame(frame)
+        except TypeError as error:
+            raise GateError(
+                "A feature column holds lists or records, which cannot be sent to a model. Give "
+                "each value its own column."
+            ) from error
+
+    def close(self) -> None:
+        self._requests.put(_GONE)
+        if sys.platform != "win32":
+            # joblib's tracker outlives this signal, just long enough to free its semaphores.
+            with contextlib.suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGTERM)
+        self._process.kill()
+        self._process.wait()
+        self._scratch.cleanup()
+
+    def _collect(self, request: str, role: str) -> Iterator[Reply]:
+        while True:
+            try:
+                reply = self._replies.get(timeout=self._timeout)
+            except queue.Empty:
+                yield {
+                    "fault": f"did not {request} within {self._timeout:g} seconds. If it is only "
+                    "slow, raise --timeout."
+                }
+                return
+            if reply is None:
+                return
+            yield self._explain_death(request, role) if reply is _GONE else reply
+
+    def _explain_death(self, request: str, role: str) -> Reply:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(5)
+        code = self._process.returncode or 0
+        how = f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit code {code}"
+        with self._log.open("rb") as log:
+            log.seek(max(self._log.stat().st_size - LOG_TAIL, 0))
+            said = log.read().decode(errors="replace").strip()
+        fix = "Check that it runs by itself, and that the machine has memory enough."
+        if "ModuleNotFoundError" in said:
+            fix = f"Check that --{role}-python has numpy, pandas and joblib."
+        return {
+            "fault": f"ended its process ({how}) when asked to {request}. {fix}",
+            "detail": said,
+        }
+
+    def _write(self, stream: IO[bytes]) -> None:
+        with contextlib.suppress(OSError), stream:
+            while (request := self._requests.get()) is not _GONE:
+                send(stream, request)
+
+    def _read(self, stream: IO[bytes]) -> None:
+        # Whatever breaks the stream, the reader of the replies reports it.
+        with contextlib.suppress(Exception), stream:
+            while True:
+                self._replies.put(receive(stream))
+        self._replies.put(_GONE)

@@ -1,0 +1,102 @@
+"""Decides which of a table's columns a model gets, and in what order."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from steadygate.errors import GateError, count, quote_some
+from steadygate.options import Options, is_none
+from steadygate.tables.roles import role_columns
+from steadygate.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Features:
+    """The names that a model knows its features by, and the columns that hold them.
+
+    The model ignores its `unused` features, so a table may lack them.
+    """
+
+    names: tuple[str, ...]
+    columns: tuple[str, ...]
+    unused: frozenset[str] = frozenset()
+    note: str | None = None
+
+    @property
+    def used(self) -> list[str]:
+        pairs = zip(self.names, self.columns, strict=True)
+        return [column for name, column in pairs if name not in self.unused]
+
+    def read(self, table: Table, label: str) -> pd.DataFrame:
+        places = {column: table.find(column) for column in self.columns}
+        if missing := [column for column in self.used if places[column] is None]:
+            raise GateError(
+                f"{label} needs {count(len(missing), 'column')} that {table.name} lacks: "
+                f"{quote_some(missing)}. Add them, or check the header."
+            )
+        present = {
+            name: place
+            for name, column in zip(self.names, self.columns, strict=True)
+            if (place := places[column]) is not None
+        }
+        frame = table.frame(list(present.values())).set_axis(list(present), axis=1)
+        return frame.reindex(columns=list(self.names), fill_value=np.nan)
+
+
+def choose_features(
+    role: str,
+    label: str,
+    recorded: Sequence[str],
+    unused: Collection[str],
+    width: int | None,
+    data: Table,
+    options: Options,
+    prediction_columns: Collection[int],
+) -> Features:
+    listed = getattr(options, f"{role}_features")
+    if listed and width not in {None, len(listed)}:
+        raise GateError(
+            f"{label} takes {width} features, but --{role}-features lists {len(listed)}."
+        )
+    if listed and recorded and set(listed) == set(recorded):
+        listed = ()  # The model's own order is the right one.
+    if listed or recorded:
+        features = Features(tuple(recorded or listed), tuple(listed or recorded), frozenset(unused))
+    else:
+        features = _infer(role, label, width, data, options, prediction_columns)
+    target = None if is_none(options.target) else data.find(options.target)
+    if target is not None and target in map(data.find, features.used):
+        raise GateError(
+            f"{label} takes the label column {options.target!r} as a feature, so its score would "
+            "mean nothing. Retrain it without that column, or check --target."
+        )
+    return features
+
+
+def _infer(
+    role: str, label: str, width: int | None, data: Table, options: Options, taken: Collection[int]
+) -> Features:
+    """Take the columns that have no other role, and the slice columns if the model has room."""
+    slices = {data.find(name) for name in options.slice}
+    roles = {data.find(name) for name in role_columns(options)}
+    if not is_none(options.target):
+        slices.discard(data.find(options.target))
+    for excluded in (roles - slices, roles):
+        columns = tuple(
+            name
+            for place, name in enumerate(data.columns)
+            if place not in excluded and place not in taken and not name.startswith("Unnamed: ")
+        )
+        if columns and width in {None, len(columns)}:
+            note = (
+                f"The {role} records no feature names, so it got {count(len(columns), 'column')} "
+                "in "
+                f"the table's order ({quote_some(columns, 3)}); --{role}-features overrides that."
+            )
+            return Features(columns, columns, note=note)
+    raise GateError(
+        f"{label} records no feature names and takes {width or 'some'} features, but {data.name} "
+        f"offers {len(columns)}. List them in training order with --{role}-features a,b,c."
+    )

@@ -1,0 +1,71 @@
+"""Reads an MLflow model folder's description, without MLflow and without running the model."""
+
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from steadygate.errors import GateError
+from steadygate.files import require_file
+from steadygate.sources.artifacts import PACKAGES, VERSION, Artifact, inspect_file
+
+# Flavour: the key that names its model file.
+FLAVOURS = {
+    "sklearn": "pickled_model",
+    "xgboost": "data",
+    "lightgbm": "data",
+    "catboost": "data",
+    "onnx": "data",
+}
+# These decide what a model predicts, so any difference from them calls for an environment.
+DECISIVE = frozenset(PACKAGES.values()) - {"cloudpickle"}
+# These are followed once an environment is built anyway.
+SUPPORTING = frozenset({"numpy", "scipy", "pandas", "cloudpickle"})
+_PIN = re.compile(rf"([a-z][a-z0-9_-]*)==({VERSION.decode()})")
+
+
+def inspect_folder(folder: Path, label: str) -> Artifact:
+    try:
+        description = yaml.safe_load((folder / "MLmodel").read_bytes())
+        artifact, details = _find_model(folder, description["flavors"], label)
+        inputs = json.loads((description.get("signature") or {}).get("inputs") or "[]")
+        features = tuple(entry["name"] for entry in inputs if entry.get("type") != "tensor")
+    except (OSError, yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise GateError(
+            f"{label} is a folder without a readable MLmodel file. Name the model file itself, or "
+            "the folder that MLflow saved.",
+            detail=str(error),
+        ) from error
+    pins = _read_pins(folder / "requirements.txt")
+    used = artifact.packages | (pins.keys() & DECISIVE if artifact.format == "pyfunc" else set())
+    versions = {name: pin for name, pin in pins.items() if name in used | SUPPORTING}
+    folders = (str((folder / details["code"]).resolve()),) if details.get("code") else ()
+    return replace(
+        artifact,
+        packages=used,
+        versions=versions | artifact.versions,
+        folders=folders,
+        features=features,
+    )
+
+
+def _find_model(
+    folder: Path, flavours: dict[str, Any], label: str
+) -> tuple[Artifact, dict[str, Any]]:
+    """Prefer the library's own file, since MLflow's generic wrapper gives labels but no scores."""
+    for flavour, key in FLAVOURS.items():
+        if flavour in flavours:
+            path = require_file(str(folder / flavours[flavour][key]), label)
+            return inspect_file(path, label), flavours[flavour]
+    generic = Artifact("pyfunc", str(folder.resolve()), frozenset({"mlflow"}))
+    return generic, flavours["python_function"]
+
+
+def _read_pins(path: Path) -> dict[str, str]:
+    """Return the plain `name==version` lines. Options, addresses and ranges are never followed."""
+    lines = path.read_text("utf-8-sig", "replace").splitlines() if path.is_file() else []
+    matches = (_PIN.fullmatch(line.split(" #")[0].strip().lower()) for line in lines)
+    return {found[1].replace("_", "-").removesuffix("-cpu"): found[2] for found in matches if found}

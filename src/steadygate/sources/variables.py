@@ -1,0 +1,40 @@
+"""The environment variables that child processes may see. Anything else could be a secret."""
+
+import os
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+
+_SYSTEM = (
+    "PATH HOME USER LANG LANGUAGE LC_* TZ TMPDIR TEMP TMP XDG_*_HOME SSL_CERT_FILE SSL_CERT_DIR "
+    "LD_LIBRARY_PATH DYLD_LIBRARY_PATH DYLD_FALLBACK_LIBRARY_PATH SYSTEMROOT SYSTEMDRIVE WINDIR "
+    "COMSPEC PATHEXT USERPROFILE APPDATA LOCALAPPDATA NUMBER_OF_PROCESSORS PROCESSOR_ARCHITECTURE"
+)
+_NUMERIC = (
+    "*_NUM_THREADS OMP_THREAD_LIMIT OPENBLAS_CORETYPE OPENBLAS_L2_SIZE LOKY_MAX_CPU_COUNT "
+    "CUDA_VISIBLE_DEVICES KERAS_BACKEND PYTHONPATH PYTHONUSERBASE PYTHONNOUSERSITE PYTHONUTF8 "
+    "PYTHONDONTWRITEBYTECODE PYTHONPYCACHEPREFIX"
+)
+_INSTALLER = "UV_* HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NETRC"
+
+
+def worker_variables(passed: Collection[str]) -> dict[str, str]:
+    fixed = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true", "PYTHONHASHSEED": "0"}
+    named = {name: os.environ[name] for name in passed if name in os.environ}
+    return _select(f"{_SYSTEM} {_NUMERIC}") | fixed | named
+
+
+def installer_variables() -> dict[str, str]:
+    variables = _select(f"{_SYSTEM} {_INSTALLER}")
+    # A company's mirror is often set for pip alone, and uv does not read pip's settings.
+    if (index := os.environ.get("PIP_INDEX_URL")) and "UV_INDEX_URL" not in variables:
+        variables.setdefault("UV_DEFAULT_INDEX", index)
+    return variables
+
+
+def _select(patterns: str) -> dict[str, str]:
+    allowed = patterns.split()
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if any(fnmatchcase(name.upper(), pattern) for pattern in allowed)
+    }

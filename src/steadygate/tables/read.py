@@ -1,0 +1,115 @@
+"""Opens a table in any supported format."""
+
+import hashlib
+import io
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from steadygate.errors import GateError, quote_some
+from steadygate.files import hash_path, require_file, table_format
+from steadygate.report import Origin
+from steadygate.tables.delimited import MOST_TITLE_LINES, read_delimited
+from steadygate.tables.table import ArrowTable, FrameTable, Table
+
+
+def read_table(source: Any, purpose: str, expected: Sequence[str]) -> tuple[Table, Origin]:
+    """Open a path or a DataFrame. `expected` names columns that tell a header from a title."""
+    if not isinstance(source, str):
+        return _wrap_frame(source, purpose)
+    path = require_file(source, purpose)
+    kind = "parquet" if path.is_dir() else table_format(path) or "delimited"
+    try:
+        return _READERS[kind](source, path, expected), Origin(source, hash_path(path))
+    except GateError:
+        raise
+    except Exception as error:
+        raise GateError(
+            f"{purpose}: {source} cannot be read as {_TITLES[kind]}. Check that it is complete and "
+            "that its ending matches its format.",
+            detail=str(error),
+        ) from error
+
+
+def _wrap_frame(frame: Any, purpose: str) -> tuple[Table, Origin]:
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise GateError(
+            f"{purpose} must be a path or a pandas DataFrame, not {type(frame).__name__}."
+        )
+    name = f"the {purpose.removeprefix('--')} DataFrame"
+    table = FrameTable(name, frame)
+    try:
+        rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    except TypeError:
+        return table, Origin(name)  # Some cell, such as a list, has no hash.
+    return table, Origin(name, hashlib.sha256(rows.tobytes()).hexdigest())
+
+
+def _read_bytes(path: Path) -> bytes:
+    with pa.input_stream(path, compression="detect") as stream:
+        return bytes(stream.read())
+
+
+def _read_text(name: str, path: Path, expected: Sequence[str]) -> Table:
+    return read_delimited(name, _read_bytes(path), expected)
+
+
+def _read_parquet(name: str, path: Path, _: Sequence[str]) -> Table:
+    import pyarrow.parquet as pq
+
+    # `read_table` imports pandas, which a single file does not need.
+    return ArrowTable(name, pq.read_table(path) if path.is_dir() else pq.ParquetFile(path).read())
+
+
+def _read_lines(name: str, path: Path, _: Sequence[str]) -> Table:
+    import pandas as pd
+
+    frame = pd.read_json(
+        io.StringIO(_read_bytes(path).decode("utf-8-sig")),
+        lines=True,
+        dtype=False,
+        convert_dates=False,
+        convert_axes=False,
+        precise_float=True,
+    )
+    return FrameTable(name, frame)
+
+
+def _read_workbook(name: str, path: Path, expected: Sequence[str]) -> Table:
+    import pandas as pd
+
+    book = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="calamine")
+    sheets = {title: sheet for title, sheet in book.items() if sheet.size}
+    wanted = {column.strip().casefold() for column in expected}
+    fitting = [
+        sheet
+        for sheet in sheets.values()
+        if len(sheets) == 1
+        or wanted & {cell.strip().casefold() for cell in sheet[:MOST_TITLE_LINES].to_numpy().flat}
+    ]
+    if len(fitting) != 1:
+        raise GateError(
+            f"{name} must hold the table on exactly one sheet. Save that sheet by itself.",
+            detail=f"Sheets with content: {quote_some(sheets)}",
+        )
+    # As text, a sheet gets the same care over titles, blank rows and types as any CSV file.
+    text = fitting[0].to_csv(header=False, index=False, quoting=1)
+    return read_delimited(name, text.encode(), expected)
+
+
+_READERS: dict[str, Callable[[str, Path, Sequence[str]], Table]] = {
+    "delimited": _read_text,
+    "parquet": _read_parquet,
+    "lines": _read_lines,
+    "workbook": _read_workbook,
+}
+_TITLES = {
+    "delimited": "delimited text",
+    "parquet": "Parquet",
+    "lines": "JSON Lines",
+    "workbook": "a spreadsheet",
+}

@@ -1,0 +1,119 @@
+"""A table whose columns are found by name, whatever it was read from."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from steadygate.errors import GateError, quote_some, suggest
+from steadygate.tables.columns import Column
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# From strict to loose. LightGBM and ONNX store names with their punctuation replaced.
+_SPELLINGS: tuple[Callable[[str], str], ...] = (
+    str,
+    lambda name: name.strip().casefold(),
+    lambda name: re.sub(r"\W", "_", name.strip().casefold()),
+)
+
+
+class Table(ABC):
+    """Named columns of equal length."""
+
+    def __init__(self, name: str, columns: Sequence[str], rows: int) -> None:
+        self.name = name
+        self.columns = [column or f"Unnamed: {place}" for place, column in enumerate(columns)]
+        self.rows = rows
+        self._read: dict[int, Column] = {}
+        if not rows:
+            raise GateError(f"{name} has no rows. Check the step that writes it.")
+
+    @abstractmethod
+    def cells(self, place: int) -> Any:
+        """Return one column as an Arrow chunked array."""
+
+    @abstractmethod
+    def frame(self, places: Sequence[int]) -> pd.DataFrame:
+        """Return columns typed as pandas would have typed them for training."""
+
+    def find(self, name: str) -> int | None:
+        """Return the place of the one column that this name can mean."""
+        for spell, index in zip(_SPELLINGS, self._indexes, strict=True):
+            if places := index.get(spell(name)):
+                if len(places) > 1:
+                    raise GateError(
+                        f"{self.name} has {len(places)} columns that {name!r} could mean: "
+                        f"{quote_some(self.columns[place] for place in places)}. Rename them."
+                    )
+                return places[0]
+        return None
+
+    def require(self, name: str, purpose: str) -> int:
+        place = self.find(name)
+        if place is None:
+            raise GateError(
+                f"{self.name} has no column {name!r} for {purpose}.{suggest(name, self.columns)} "
+                "Check the name, and that the file has a header row.",
+                detail=f"Its columns: {quote_some(self.columns, 20)}",
+            )
+        return place
+
+    def column(self, name: str, purpose: str) -> Column:
+        return self.column_at(self.require(name, purpose))
+
+    def column_at(self, place: int) -> Column:
+        if place not in self._read:
+            where = f"{self.name}, column {self.columns[place]!r}"
+            self._read[place] = Column(self.cells(place), where)
+        return self._read[place]
+
+    @cached_property
+    def _indexes(self) -> list[dict[str, list[int]]]:
+        indexes: list[dict[str, list[int]]] = [defaultdict(list) for _ in _SPELLINGS]
+        for spell, index in zip(_SPELLINGS, indexes, strict=True):
+            for place, column in enumerate(self.columns):
+                index[spell(column)].append(place)
+        return indexes
+
+
+class ArrowTable(Table):
+    """A table whose file states its own types."""
+
+    def __init__(self, name: str, table: Any) -> None:
+        super().__init__(name, table.column_names, table.num_rows)
+        self.table = table
+
+    def cells(self, place: int) -> Any:
+        return self.table.column(place)
+
+    def frame(self, places: Sequence[int]) -> pd.DataFrame:
+        frame: pd.DataFrame = self.table.select(places).to_pandas(ignore_metadata=True)
+        return frame
+
+
+class FrameTable(Table):
+    """A DataFrame. Only the columns in use are converted."""
+
+    def __init__(self, name: str, frame: pd.DataFrame) -> None:
+        super().__init__(name, [str(column) for column in frame.columns], len(frame))
+        self._frame = frame
+
+    def cells(self, place: int) -> Any:
+        series = self._frame.iloc[:, place]
+        try:
+            cells = pa.array(series, from_pandas=True)
+        except pa.ArrowException:
+            # Mixed Python types, such as 1 beside "1".
+            cells = pa.array(series.astype("string"), from_pandas=True)
+        return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+    def frame(self, places: Sequence[int]) -> pd.DataFrame:
+        return self._frame.iloc[:, list(places)].reset_index(drop=True)

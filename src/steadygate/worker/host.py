@@ -1,0 +1,114 @@
+"""The requests that a worker answers. Each yields its replies as they become ready."""
+
+from __future__ import annotations
+
+import platform
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .estimators import shape_input
+from .faults import EXTRAS, ModelError, describe, explain_missing_module
+from .frames import unpack_frame
+from .loaders import load_model
+from .model import Model
+from .pipelines import find_unseen, widest_input
+from .refit import refit_splits
+
+BATCH_CELLS = 8_000_000
+FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 64, 65_536
+UNKNOWN_WIDTH = 1000
+_FAILURES = {
+    "load": (
+        "cannot be loaded. Check that the file is complete, and that it loads where it was saved."
+    ),
+    "predict": "failed to predict. Check that the table's columns and types are those of training.",
+    "refit": "cannot be retrained.",
+}
+
+
+class Host:
+    """Holds the loaded models, by role."""
+
+    def __init__(self) -> None:
+        self._models: dict[str, Model] = {}
+
+    def answer(
+        self, request: str, role: str, arguments: dict[str, Any]
+    ) -> Iterator[dict[str, Any]]:
+        """Yield a request's replies; a failure ends them with one that has the key `fault`."""
+        try:
+            yield from getattr(self, request)(role, **arguments)
+            return
+        except ModelError as error:
+            fault = error
+        except ModuleNotFoundError as error:
+            fault = explain_missing_module(error)
+        except SystemExit as error:
+            fault = ModelError(
+                f"called exit({error.code!r}) when asked to {request}. Remove that call."
+            )
+        except Exception as error:
+            fault = ModelError(_FAILURES[request], describe(error))
+        yield {"fault": fault.message.replace("--ROLE", f"--{role}"), "detail": fault.detail}
+
+    def load(self, role: str, spec: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        model = self._models[role] = load_model(spec)
+        loaded = [name for name in ("numpy", "pandas", *EXTRAS) if name in sys.modules]
+        libraries = {name: str(getattr(sys.modules[name], "__version__", "")) for name in loaded}
+        yield {
+            "features": model.features,
+            "width": model.width,
+            "unused": list(model.unused),
+            "unknown_categories": [at for at, known in model.categories.items() if known is None],
+            "regressor": model.regressor,
+            "anonymous": model.anonymous,
+            "retrainable": model.estimator is not None,
+            "libraries": {"python": platform.python_version(), **libraries},
+        }
+
+    def predict(self, role: str, features: Any, inspect: bool) -> Iterator[dict[str, Any]]:
+        """Predict in batches, so that memory follows the batch and not the table."""
+        model, frame = self._models[role], _to_frame(features)
+        width = max(widest_input(model.estimator) or model.width or UNKNOWN_WIDTH, frame.shape[1])
+        size = min(max(BATCH_CELLS // width, FEWEST_BATCH_ROWS), MOST_BATCH_ROWS)
+        for start in range(0, len(frame), size):
+            batch = frame.iloc[start : start + size].reset_index(drop=True)
+            unseen = _find_unseen(model, batch) if inspect else {}
+            # A model may change its input, which must not reach the other model.
+            answer = model.predict(model.prepare(batch).copy())
+            yield {**answer, "rows": len(batch), **unseen}
+
+    def refit(self, role: str, features: Any, **plan: Any) -> Iterator[dict[str, Any]]:
+        model = self._models[role]
+        frame = _to_frame(features)
+        for place in model.categories:
+            name = frame.columns[place]
+            frame[name] = frame[name].astype("category")
+        yield from refit_splits(model.estimator, frame, **plan)
+
+
+def _to_frame(features: Any) -> pd.DataFrame:
+    return (
+        features.copy(deep=False) if isinstance(features, pd.DataFrame) else unpack_frame(features)
+    )
+
+
+def _find_unseen(model: Model, batch: pd.DataFrame) -> dict[str, Any]:
+    masks = [
+        (str(batch.columns[place]), (~cells.isin(known) & cells.notna()).to_numpy())
+        for place, known in model.categories.items()
+        if known is not None
+        for cells in [batch.iloc[:, place]]
+    ]
+    if model.estimator is not None and not masks:
+        masks = list(find_unseen(model.estimator, shape_input(model.estimator, batch)))
+    if not masks:
+        return {}
+    return {
+        "unseen": np.logical_or.reduce([mask for _, mask in masks]),
+        "unseen_columns": [name for name, mask in masks if mask.any()],
+    }

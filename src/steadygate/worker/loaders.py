@@ -1,0 +1,155 @@
+"""Opens each model format."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import pickle
+import re
+import struct
+import sys
+import warnings
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .boosters import load_catboost
+from .estimators import adapt
+from .faults import ModelError, describe, library
+from .model import Model, from_output
+from .onnx_models import load_onnx
+
+Spec = dict[str, Any]
+_DAMAGE = (EOFError, pickle.UnpicklingError, LookupError, ValueError, struct.error, zlib.error)
+
+# Data holders of the supported libraries, which skops does not trust by itself. None runs code
+# when it is built; a corrupt one can crash the worker, which the gate survives.
+TRUSTED_TYPES = frozenset(
+    {
+        "collections.OrderedDict",
+        "numpy.dtype",
+        "sklearn.tree._tree.Tree",
+        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+        "sklearn.compose._column_transformer._RemainderColsList",
+        "lightgbm.basic.Booster",
+        "lightgbm.sklearn.LGBMClassifier",
+        "lightgbm.sklearn.LGBMRegressor",
+        "xgboost.core.Booster",
+        "xgboost.sklearn.XGBClassifier",
+        "xgboost.sklearn.XGBRegressor",
+    }
+)
+
+
+def load_model(spec: Spec) -> Model:
+    for folder in spec.get("folders", ()):
+        _add_to_path(folder)
+    for name in spec.get("imports", ()):
+        defined = {key: value for key, value in vars(_import(name)).items() if key[:2] != "__"}
+        vars(sys.modules["__main__"]).update(defined)
+    loaded = _LOADERS[spec["format"]](spec)
+    return loaded if isinstance(loaded, Model) else adapt(loaded)
+
+
+def _load_pickle(spec: Spec) -> Any:
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            loaded = library("joblib").load(spec["path"])
+    except AttributeError as error:
+        if found := re.search(
+            r"'([^']+)' on <module '__main__'|'__main__' has no attribute '([^']+)'", str(error)
+        ):
+            raise ModelError(
+                f"uses {found[1] or found[2]}, which was defined in the script that saved it. Name "
+                "the file that defines it, as in --imports train.py; that file is imported, so its "
+                "training must stand under `if __name__ == '__main__'`."
+            ) from error
+        raise
+    except _DAMAGE as error:
+        raise ModelError(
+            "cannot be unpickled: the file is truncated, damaged or not a model. Copy or save it "
+            "again.",
+            describe(error),
+        ) from error
+    for warning in caught:
+        saved = getattr(warning.message, "original_sklearn_version", None)
+        if saved and saved != spec.get("sklearn"):
+            raise ModelError(
+                f"holds a part that was saved under scikit-learn {saved}, which is not the version "
+                "that it would run under. Retrain it under one version."
+            )
+    return loaded
+
+
+def _load_skops(spec: Spec) -> Any:
+    skops = library("skops.io")
+    needed = skops.get_untrusted_types(file=spec["path"])
+    if unknown := sorted(set(needed) - TRUSTED_TYPES - set(spec["trust"])):
+        raise ModelError(
+            "holds types that are not trusted. If you know them to be safe, say "
+            f"--trust {','.join(unknown)}"
+        )
+    return skops.load(spec["path"], trusted=needed)
+
+
+def _load_xgboost(spec: Spec) -> Any:
+    # From bytes, XGBoost goes by the content and not by the file's ending.
+    return library("xgboost").Booster(model_file=bytearray(Path(spec["path"]).read_bytes()))
+
+
+def _load_lightgbm(spec: Spec) -> Any:
+    # Reading as text undoes any change of line endings, which would break the stored offsets.
+    text = Path(spec["path"]).read_text("utf-8-sig")
+    if "\nend of trees" not in text:
+        raise ModelError("is truncated. Copy or save it again.")
+    return library("lightgbm").Booster(model_str=text)
+
+
+def _load_pyfunc(spec: Spec) -> Model:
+    model = library("mlflow.pyfunc").load_model(spec["path"])
+    return Model(lambda frame: from_output(model.predict(frame)), anonymous=True)
+
+
+def _call_factory(spec: Spec) -> Any:
+    module, _, name = spec["path"].rpartition(":")
+    factory = getattr(_import(module), name, None)
+    if not callable(factory):
+        raise ModelError(f"names no function: {module} does not define {name}().")
+    try:
+        inspect.signature(factory).bind()
+    except TypeError as error:
+        raise ModelError(
+            "must be a factory: a function without arguments that returns a model or a predict "
+            "function."
+        ) from error
+    return factory()
+
+
+def _import(name: str) -> Any:
+    if name.endswith(".py"):
+        _add_to_path(str(Path(name).resolve().parent))
+        module = importlib.import_module(Path(name).stem)
+        if Path(module.__file__ or "").resolve() != Path(name).resolve():
+            raise ModelError(f"needs {name}, but another module has that name. Rename the file.")
+        return module
+    return importlib.import_module(name)
+
+
+def _add_to_path(folder: str) -> None:
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+
+
+_LOADERS: dict[str, Callable[[Spec], Any]] = {
+    "pickle": _load_pickle,
+    "skops": _load_skops,
+    "onnx": lambda spec: load_onnx(spec["path"]),
+    "xgboost": _load_xgboost,
+    "lightgbm": _load_lightgbm,
+    "catboost": lambda spec: load_catboost(spec["path"]),
+    "pyfunc": _load_pyfunc,
+    "factory": _call_factory,
+    "object": lambda spec: spec["object"],
+}

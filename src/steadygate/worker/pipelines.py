@@ -1,0 +1,122 @@
+"""Looks inside scikit-learn's composite estimators."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def unwrap(estimator: Any) -> Any:
+    """Return the fitted estimator inside a search, a calibrator or a target transformer."""
+    for attribute in ("best_estimator_", "regressor_"):
+        if hasattr(estimator, attribute):
+            return unwrap(getattr(estimator, attribute))
+    if hasattr(estimator, "calibrated_classifiers_"):
+        return unwrap(getattr(estimator.calibrated_classifiers_[0], "estimator", None))
+    if type(estimator).__name__ == "FrozenEstimator":
+        return unwrap(estimator.estimator)
+    if type(estimator).__name__.endswith(("ThresholdClassifier", "ThresholdClassifierCV")):
+        return unwrap(getattr(estimator, "estimator_", estimator.estimator))
+    return estimator
+
+
+def first_step(estimator: Any) -> Any:
+    estimator = unwrap(estimator)
+    steps = _steps(estimator)
+    return first_step(steps[0]) if steps else estimator
+
+
+def list_unused(estimator: Any) -> list[str]:
+    """Return the training columns that a leading ColumnTransformer drops."""
+    first = first_step(estimator)
+    if not (hasattr(first, "transformers_") and hasattr(first, "feature_names_in_")):
+        return []
+    names = pd.DataFrame(columns=first.feature_names_in_)
+    used = {name for _, columns in _branches(first) for name in _select(names, columns).columns}
+    return [name for name in names.columns if name not in used]
+
+
+def widest_input(estimator: Any) -> int:
+    """Return the most columns that any step receives."""
+    estimator = unwrap(estimator)
+    widths = [widest_input(part) for part in _steps(estimator) + _members(estimator)]
+    return max([int(getattr(estimator, "n_features_in_", 0) or 0), *widths])
+
+
+def find_unseen(estimator: Any, features: Any) -> Iterator[tuple[str, Any]]:
+    """Yield each encoded column's name, and a mask of the rows whose category is new to it."""
+    estimator = unwrap(estimator)
+    if _is_encoder(estimator):
+        frame = pd.DataFrame(features)
+        for (name, cells), known in zip(frame.items(), estimator.categories_):
+            yield str(name), (~cells.isin(known) & cells.notna()).to_numpy()
+    elif steps := _steps(estimator):
+        while steps and not _has_encoder(steps[-1]):
+            steps.pop()
+        for step in steps:
+            yield from find_unseen(step, features)
+            if step is not steps[-1] and hasattr(step, "transform"):
+                features = _keep_names(step, features, step.transform(features))
+    else:
+        for branch, columns in _branches(estimator):
+            if _has_encoder(branch):
+                yield from find_unseen(branch, _select(features, columns))
+        for member in _members(estimator):
+            yield from find_unseen(member, features)
+
+
+def _keep_names(step: Any, before: Any, after: Any) -> Any:
+    """Put the names back after an imputer, so that a finding can name its column."""
+    imputed = type(step).__name__ == "SimpleImputer" and isinstance(after, np.ndarray)
+    if imputed and isinstance(before, pd.DataFrame) and before.shape == after.shape:
+        return pd.DataFrame(after, columns=before.columns)
+    return after
+
+
+def _is_encoder(estimator: Any) -> bool:
+    return isinstance(getattr(estimator, "categories_", None), list)
+
+
+def _has_encoder(estimator: Any) -> bool:
+    estimator = unwrap(estimator)
+    parts = _steps(estimator) + _members(estimator) + [part for part, _ in _branches(estimator)]
+    return _is_encoder(estimator) or any(map(_has_encoder, parts))
+
+
+def _steps(estimator: Any) -> list[Any]:
+    steps = getattr(estimator, "steps", None)
+    pairs = steps if isinstance(steps, list) else []
+    return [step for _, step in pairs if step is not None and not isinstance(step, str)]
+
+
+def _members(estimator: Any) -> list[Any]:
+    """Return the parts that each receive all of the estimator's input."""
+    if hasattr(estimator, "transformer_list"):
+        return [part for _, part in estimator.transformer_list]
+    if hasattr(estimator, "named_estimators_"):
+        return list(estimator.named_estimators_.values())
+    # Histogram gradient boosting encodes its own categoricals.
+    encoder = getattr(estimator, "_preprocessor", None)
+    return [] if encoder is None else [encoder]
+
+
+def _branches(estimator: Any) -> list[tuple[Any, Any]]:
+    return [
+        (part, columns)
+        for _, part, columns in getattr(estimator, "transformers_", [])
+        if part != "drop" and (isinstance(columns, (str, int, slice)) or len(columns))
+    ]
+
+
+def _select(features: Any, columns: Any) -> pd.DataFrame:
+    frame = pd.DataFrame(features)
+    if isinstance(columns, slice):
+        by_name = isinstance(columns.start, str) or isinstance(columns.stop, str)
+    else:
+        columns = [columns] if isinstance(columns, (str, int)) else list(columns)
+        by_name = isinstance(columns[0], str)
+    selected: pd.DataFrame = frame.loc[:, columns] if by_name else frame.iloc[:, columns]
+    return selected

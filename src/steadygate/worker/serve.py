@@ -1,0 +1,40 @@
+"""The worker process's main loop."""
+
+from __future__ import annotations
+
+import os
+import queue
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import IO, Any
+
+from .host import Host
+from .wire import receive, send
+
+
+def serve() -> None:
+    # Whatever a model prints or reads must not touch the messages.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.path.insert(0, str(Path.cwd()))
+    waiting: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
+    host = Host()
+    while True:
+        for reply in host.answer(**waiting.get()):
+            send(replies, reply)
+        send(replies, None)
+
+
+def _listen(requests: IO[bytes], waiting: queue.SimpleQueue[Any]) -> None:
+    """Queue the requests. When the gate is gone, however it went, end this process and its children."""
+    try:
+        while True:
+            waiting.put(receive(requests))
+    finally:
+        if sys.platform != "win32":
+            os.killpg(0, signal.SIGTERM)
+        os._exit(1)

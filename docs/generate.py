@@ -1,0 +1,143 @@
+"""Rewrites what is derived from the code: the policy's JSON Schema and the reference tables."""
+
+import json
+import re
+from dataclasses import fields
+from pathlib import Path
+
+import click
+
+from steadygate.metrics import METRICS
+from steadygate.options import OPTIONS, Options, Task, flag_for
+from steadygate.policy import Evidence
+from steadygate.predictions import ScoreKind
+
+ROOT = Path(__file__).parents[1]
+TASKS = [task.value for task in Task]
+
+
+def closed(properties, **more):
+    return {"type": "object", "additionalProperties": False, "properties": properties, **more}
+
+
+def one_or_many(item):
+    return {"if": {"type": "array"}, "then": {"items": item, "minItems": 1}, "else": item}
+
+
+def describe_option(name, option):
+    kind = option.type
+    schema = {"type": "string"}
+    if name == "metric":
+        schema = {"enum": list(METRICS)}
+    elif kind == click.BOOL:
+        schema = {"type": "boolean"}
+    elif isinstance(kind, click.Choice) and not option.commas:
+        schema = {"enum": list(kind.choices)}
+    elif isinstance(kind, click.types.IntParamType | click.types.FloatParamType):
+        schema = {"type": "integer" if isinstance(kind, click.types.IntParamType) else "number"}
+        for end, word in (("min", "Minimum"), ("max", "Maximum")):
+            if (bound := getattr(kind, end, None)) is not None:
+                schema[f"exclusive{word}" if getattr(kind, f"{end}_open") else word.lower()] = bound
+    return {"description": option.help, **(one_or_many(schema) if option.many else schema)}
+
+
+def describe_rule():
+    def by_task(kind):
+        each = {task: {"type": [kind, "null"]} for task in (*TASKS, "other")}
+        return closed(each) | {"type": [kind, "object", "null"]}
+
+    def fact(item):
+        return {"if": {"type": "null"}, "else": one_or_many(item)}
+
+    flag = {"type": ["boolean", "null"]}
+    evidence = {"enum": [*(kind.value for kind in Evidence), None]}
+    alpha = {"type": ["number", "null"], "exclusiveMinimum": 0, "maximum": 0.5}
+    names = {"items": {"type": "string"}, "minItems": 1}
+    parts = {"if": {"type": "array"}, "then": names, "else": {"enum": ["each", None]}}
+    facts = {
+        "task": fact({"enum": TASKS}),
+        "metric": fact({"enum": list(METRICS)}),
+        "scores": fact({"enum": [kind.value for kind in ScoreKind]}),
+        **dict.fromkeys(("unit_metric", "baseline", "target", "train_data", "retrainable"), flag),
+    }
+    limits = (f"{tier}_{side}" for tier in ("warn", "block") for side in ("below", "above"))
+    settings = {
+        "measure": by_task("string"),
+        **{limit: {"$ref": "#/$defs/limit"} for limit in limits},
+        "evidence": evidence,
+        "warn_evidence": evidence,
+        "alpha": alpha,
+        "warn_alpha": alpha,
+        "block_needs": {
+            "type": ["object", "null"],
+            "additionalProperties": {"type": ["number", "null"]},
+        },
+        "slices": parts,
+        "classes": parts,
+        "when": closed(facts) | {"type": ["object", "null"]},
+        "optional": flag,
+    }
+    return {"rule": closed(settings) | {"type": ["object", "null"]}, "limit": by_task("number")}
+
+
+def policy_schema():
+    properties = {
+        "version": {"enum": [1]},
+        "extends": {"description": "A preset, or a file relative to this one.", "type": "string"},
+        "rules": {"type": "object", "additionalProperties": {"$ref": "#/$defs/rule"}},
+        **{name: describe_option(name, option) for name, option in OPTIONS.items()},
+    }
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Steadygate policy"}
+    schema = head | closed(properties, required=["version"]) | {"$defs": describe_rule()}
+    return json.dumps(schema, indent=2) + "\n"
+
+
+def table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+
+def options_table():
+    rows = []
+    for entry in fields(Options):
+        option = OPTIONS[entry.name]
+        values = option.metavar or ", ".join(getattr(option.type, "choices", ()))
+        default = ",".join(entry.default) if option.many else entry.default
+        default = {True: "on", False: "off"}[default] if option.type == click.BOOL else default
+        suffix = "" if default in {None, ""} else f" Default: {default}."
+        rows.append([f"`{flag_for(entry.name)}`", values, option.help + suffix])
+    return table(["Option", "Value", "Meaning"], rows)
+
+
+def metrics_table():
+    rows = [
+        [
+            f"`{metric.name}`",
+            metric.needs,
+            f"{metric.bounds[0]:g} to {metric.bounds[1]:g}".replace("inf", "∞"),
+            "lower" if metric.loss else "higher",
+        ]
+        for metric in METRICS.values()
+    ]
+    return table(["Metric", "Needs", "Range", "Better"], rows)
+
+
+def splice(page, name, content):
+    """Return a page with the content between its two markers of this name."""
+    markers = re.compile(rf"(<!-- {name} -->\n).*?(<!-- /{name} -->)", re.DOTALL)
+    return markers.sub(lambda found: f"{found[1]}{content}\n{found[2]}", page.read_text("utf-8"))
+
+
+def generated():
+    """Return what each derived file should hold."""
+    options, measures = ROOT / "docs/command.md", ROOT / "docs/measures.md"
+    return {
+        ROOT / "src/steadygate/gates/policy.schema.json": policy_schema(),
+        options: splice(options, "options", options_table()),
+        measures: splice(measures, "metrics", metrics_table()),
+    }
+
+
+if __name__ == "__main__":
+    for path, text in generated().items():
+        path.write_text(text, "utf-8")

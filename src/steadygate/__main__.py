@@ -1,0 +1,5 @@
+"""Runs the command line as `python -m steadygate`."""
+
+from steadygate.cli import main
+
+main()

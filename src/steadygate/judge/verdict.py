@@ -1,0 +1,185 @@
+"""Gives every rule an outcome, and the run its verdict. What cannot be checked never passes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from steadygate.catalog import CATALOG, explain_out_of_range, resolve
+from steadygate.errors import GateError, suggest
+from steadygate.judge import wording
+from steadygate.judge.evidence import Trial, judged_value, try_limit
+from steadygate.metrics import UNIT
+from steadygate.policy import Evidence, Policy, Rule
+from steadygate.policy.rules import EACH
+from steadygate.report import Measure, Outcome, Report, RuleResult, Slice, Verdict
+
+FEWEST_SLICE_ROWS = 10
+WHOLE = ""
+
+
+class _UnavailableError(Exception):
+    """The run does not have what a rule needs. The message says why."""
+
+
+def judge(report: Report, policy: Policy) -> Report:
+    results: list[RuleResult] = []
+    faults = []
+    for rule in policy.rules_for(str(report.task)):
+        try:
+            results += _judge_rule(rule, report)
+        except _UnavailableError as error:
+            if rule.optional:
+                results.append(_result(rule, None, Outcome.SKIPPED, str(error)))
+            else:
+                faults.append(
+                    f"{_name(rule)} cannot be checked: {error}. Supply that, or give the rule "
+                    "`optional: true` or a `when`."
+                )
+    if faults:
+        raise GateError("\n".join(faults))
+    worst = max((result.outcome for result in results), key=list(Outcome).index)
+    if worst == Outcome.SKIPPED:
+        raise GateError(
+            f"No rule could be judged, so nothing was checked ({results[0].rule}: "
+            f"{results[0].reason}). "
+            "Add a rule that applies to this run."
+        )
+    return replace(report, verdict=Verdict(worst), rules=tuple(results))
+
+
+def needs_refits(policy: Policy, report: Report) -> bool:
+    return any(
+        rule.measure.startswith("refit.")
+        and not rule.optional
+        and not _why_not_applicable(rule, report)
+        for rule in policy.rules_for(str(report.task))
+    )
+
+
+def _judge_rule(rule: Rule, report: Report) -> list[RuleResult]:
+    if reason := _why_not_applicable(rule, report):
+        return [_result(rule, None, Outcome.SKIPPED, reason)]
+    parts = _select_parts(rule, report)
+    if not any(rule.measure in part.measures for part in parts):
+        raise _UnavailableError(wording.explain_absence(rule, report))
+    _require_reachable_limits(rule, report)
+    settled = {part.name: _settle_without_trial(rule, part, report) for part in parts}
+    tried = [part for part in parts if settled[part.name] is None]
+    measures = [part.measures[rule.measure] for part in tried]
+    trials = [try_limit(limit, measures, report.confidence or 0.95) for limit in rule.limits]
+    for part, own in zip(tried, zip(*trials, strict=True), strict=True):
+        settled[part.name] = _conclude(rule, part, list(own), report)
+    return [result for result in settled.values() if result]
+
+
+def _why_not_applicable(rule: Rule, report: Report) -> str | None:
+    for fact, wanted in rule.when.items():
+        if report.facts[fact] not in wanted:
+            allowed = " or ".join(str(value).lower() for value in wanted)
+            return (
+                f"it applies when {fact} is {allowed}, and here that is "
+                f"{str(report.facts[fact]).lower()}"
+            )
+    return None if rule.limits else f"it has no limit for a {report.task} task"
+
+
+def _select_parts(rule: Rule, report: Report) -> list[Slice]:
+    if rule.slices:
+        wanted, offered, lack = rule.slices, report.slices, "no --slice was given"
+    elif rule.classes:
+        wanted, offered, lack = rule.classes, report.classes, f"a {report.task} task has no classes"
+        wanted = wanted if wanted == EACH else [f"class={name}" for name in wanted]
+    else:
+        return [Slice(WHOLE, int(judged_value(report.measures["data.rows"])), report.measures)]
+    if not offered:
+        raise _UnavailableError(lack)
+    if wanted == EACH:
+        return list(offered)
+    by_name = {part.name: part for part in offered}
+    if unknown := [name for name in wanted if name not in by_name]:
+        raise GateError(
+            f"{_name(rule)} names {unknown[0]!r}, which this run does not "
+            f"have.{suggest(unknown[0], by_name)}"
+        )
+    return [by_name[name] for name in dict.fromkeys(wanted)]
+
+
+def _require_reachable_limits(rule: Rule, report: Report) -> None:
+    """Check the limits whose range is known only now, since one out of range never trips."""
+    name = resolve(rule.measure, report.primary)
+    of_probabilities = name == "consistency.mad" and report.facts["scores"] == "probabilities"
+    for limit in rule.limits:
+        if fault := explain_out_of_range(
+            name, limit.value, UNIT if of_probabilities else CATALOG[name].bounds
+        ):
+            raise GateError(f"{_name(rule)}, {limit.key}: {fault}")
+
+
+def _settle_without_trial(rule: Rule, part: Slice, report: Report) -> RuleResult | None:
+    """Return the outcome of a measure that is undefined or too thin to try."""
+    measure = part.measures.get(rule.measure, Measure.undefined("it has no labelled rows"))
+    undefined = measure.value is None and measure.judged_as is None
+    if part.name == WHOLE:
+        if not undefined:
+            return None
+        reason, advice = wording.explain_undefined(rule, measure, report)
+        return replace(_result(rule, None, rule.limits[0].tier, reason), advice=advice)
+    if undefined:
+        return _result(rule, part, Outcome.SKIPPED, f"undefined: {measure.reason}")
+    if measure.rows is not None and measure.rows < FEWEST_SLICE_ROWS:
+        return _result(
+            rule,
+            part,
+            Outcome.SKIPPED,
+            f"too thin: it rests on under {FEWEST_SLICE_ROWS} rows of a class",
+        )
+    needs_spread = any(
+        limit.evidence in {Evidence.SIGNIFICANT, Evidence.PROVEN} for limit in rule.limits
+    )
+    if needs_spread and measure.rough and measure.std_error is None:
+        return _result(
+            rule, part, Outcome.SKIPPED, "too thin: its rows are all of one group or time"
+        )
+    return None
+
+
+def _conclude(rule: Rule, part: Slice, trials: list[Trial], report: Report) -> RuleResult:
+    trials = list(_apply_needs(rule, part, trials))
+    broken = next((trial for trial in trials if trial.broken), None)
+    doubt = next(
+        (t for t in trials if t.limit.tier == Outcome.BLOCK and t.past and not t.broken), None
+    )
+    if broken and broken.limit.tier == Outcome.BLOCK:
+        doubt = None
+    reason, advice = wording.explain(rule, part, broken, doubt, report)
+    return replace(
+        _result(rule, part, broken.limit.tier if broken else Outcome.PASS, reason),
+        advice=advice,
+        value=part.measures[rule.measure].value,
+        limit=(broken or doubt or trials[-1]).limit.value,
+        inconclusive=doubt is not None,
+    )
+
+
+def _apply_needs(rule: Rule, part: Slice, trials: list[Trial]) -> Iterator[Trial]:
+    """Withhold a block until each count in `block_needs` is reached."""
+    shortfall = 1.0
+    for name, least in rule.block_needs.items():
+        found = part.measures.get(name)
+        if found is not None and found.value is not None and found.value < least:
+            shortfall = max(shortfall, least / found.value if found.value > 0 else least + 1)
+    for trial in trials:
+        if trial.limit.tier == Outcome.BLOCK and shortfall > 1:
+            yield replace(trial, broken=False, growth=max(trial.growth or 1.0, shortfall))
+        else:
+            yield trial
+
+
+def _result(rule: Rule, part: Slice | None, outcome: Outcome, reason: str) -> RuleResult:
+    name = part.name if part and part.name != WHOLE else None
+    return RuleResult(
+        rule.name, rule.measure, name, outcome, reason, file=rule.file, line=rule.line
+    )
+
+
+def _name(rule: Rule) -> str:
+    return f"Rule {rule.name!r}" + (f" ({rule.file}, line {rule.line})" if rule.line else "")

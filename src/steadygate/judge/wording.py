@@ -1,0 +1,318 @@
+"""Says in a plain sentence what a rule found, and what to do about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from steadygate.catalog import CATALOG, Entry, resolve
+from steadygate.errors import count, shorten
+from steadygate.judge.evidence import Trial, judged_value
+from steadygate.metrics import METRICS
+from steadygate.numerals import decimals_for, round_up, show, show_against, show_p, show_share
+from steadygate.policy import Rule
+from steadygate.report import Measure, Report, Slice
+
+MOST_FLIPS_NAMED = 2
+MOST_ROWS_TO_SETTLE = 10**8
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A broken limit, with its numbers written out."""
+
+    rule: Rule
+    entry: Entry
+    part: Slice
+    report: Report
+    value: str
+    limit: str
+
+    @property
+    def against(self) -> str:
+        return f"({self.entry.title} {self.value}, limit {self.limit})"
+
+    @property
+    def metric(self) -> str:
+        return METRICS[str(self.entry.metric)].title
+
+    def get(self, name: str) -> float:
+        return judged_value(self.part.measures[name])
+
+
+def explain(
+    rule: Rule, part: Slice, broken: Trial | None, doubt: Trial | None, report: Report
+) -> tuple[str, str | None]:
+    """Return the reason and the advice. `doubt` is a block limit passed without the evidence."""
+    measure, entry = part.measures[rule.measure], _entry(rule, report)
+    trial = broken or doubt
+    where = f"for {shorten(part.name)} ({count(part.rows, 'row')}), " if part.name else ""
+    if trial is None:
+        if measure.value is None:
+            return (
+                f"{where}{entry.title} is undefined ({measure.reason}), and nothing is worse.",
+                None,
+            )
+        value, limit = show_against(measure.value, rule.limits[-1].value, share=entry.share)
+        beyond = (measure.value - rule.limits[-1].value) * rule.limits[
+            -1
+        ].side > 0 and value != limit
+        ending = (
+            f"past the limit of {limit} only within noise"
+            if beyond
+            else f"within the limit of {limit}"
+        )
+        return f"{where}{entry.title} is {value}, {ending}.", None
+    digits = 2 if "kappa" in entry.family else 3
+    finding = Finding(
+        rule,
+        entry,
+        part,
+        report,
+        *show_against(judged_value(measure), trial.limit.value, share=entry.share, digits=digits),
+    )
+    describe, advice = _WORDS.get(entry.family) or _WORDS[entry.family.split(".")[0]]
+    if not trial.past:
+        return where + _worst_case(finding, trial, measure), _settle(
+            trial, part, "pass it"
+        ) or advice
+    as_usual = measure.value is not None and trial.limit.side == (
+        1 if entry.family in _BAD_WHEN_HIGH else -1
+    )
+    reason = where + (describe if as_usual else _plainly)(finding)
+    if broken and broken.p_value is not None:
+        reason += f", which noise does not explain ({show_p(broken.p_value)})"
+    if entry.family.startswith("consistency.") and _is_better(report):
+        advice = (
+            f"It is better, but different. To accept the change, relax {rule.name} in the policy."
+        )
+    if doubt:
+        block = show_against(judged_value(measure), doubt.limit.value, share=entry.share)[1]
+        reason += f". Inconclusive: past the block limit of {block}, but not on enough evidence"
+        advice = _settle(doubt, part, "settle it") or advice
+    return reason + ".", advice
+
+
+def explain_undefined(rule: Rule, measure: Measure, report: Report) -> tuple[str, str]:
+    reason = f"{_entry(rule, report).title} is undefined, because {measure.reason}."
+    return reason, "What cannot be checked does not pass: check the predictions and the data."
+
+
+def explain_absence(rule: Rule, report: Report) -> str:
+    """Say why the run does not have a rule's measure."""
+    name, facts = resolve(rule.measure, report.primary), report.facts
+    kind = name.split(".")[0]
+    labelled = (
+        kind in {"gain", "relative_gain", "skill", "refit"}
+        or CATALOG[name].metric
+        or "tive_flip" in name
+    )
+    causes = (
+        (
+            kind in {"baseline", "gain", "relative_gain", "consistency"} and not facts["baseline"],
+            "there is no baseline",
+        ),
+        (
+            (labelled or name == "data.smallest_class") and not facts["target"],
+            "there are no labels",
+        ),
+        (kind == "refit" and report.refits is None, "refits were not run"),
+        (name == "data.overlap_rate", "no --train-data was given"),
+        (name == "data.unseen_category_rate", "the candidate has no category encoder to inspect"),
+        (name == "candidate.repeat_match_rate", "the candidate is only predictions"),
+        (
+            rule.measure in report.measures,
+            f"{name} is not measured by {'class' if rule.classes else 'slice'}",
+        ),
+    )
+    scores = {"none": "only labels", "raw": "raw scores"}.get(str(facts["scores"]), facts["scores"])
+    fallback = f"{name} does not apply to a {report.task} task with {scores}"
+    return next((reason for applies, reason in causes if applies), fallback)
+
+
+def _entry(rule: Rule, report: Report) -> Entry:
+    """Return the entry of the metric that the measure really is, which for skill may not be the primary."""
+    name = resolve(rule.measure, report.primary)
+    if rule.measure == "skill.primary" and name not in report.measures:
+        name = (
+            "skill.roc_auc"
+            if report.measures.get("skill.roc_auc") is report.measures[rule.measure]
+            else "skill.balanced_accuracy"
+        )
+    return CATALOG[name]
+
+
+def _is_better(report: Report) -> bool:
+    gain = report.measures.get("gain.primary")
+    return gain is not None and gain.low is not None and gain.low > 0
+
+
+def _settle(trial: Trial, part: Slice, result: str) -> str | None:
+    if trial.growth is None or part.rows * trial.growth > MOST_ROWS_TO_SETTLE:
+        return None
+    return (
+        f"About {round_up(part.rows * trial.growth):,} rows would {result}, if the estimate holds."
+    )
+
+
+def _worst_case(found: Finding, trial: Trial, measure: Measure) -> str:
+    end = measure.low if trial.limit.side < 0 else measure.high
+    reach = (
+        "is unbounded"
+        if end is None
+        else f"reaches {show_against(end, trial.limit.value, share=found.entry.share)[0]}"
+    )
+    opening = (
+        "the candidate is not shown to beat a constant guess: "
+        if found.entry.family == "skill.M"
+        else ""
+    )
+    return (
+        f"{opening}the {found.entry.title} is {found.value}, but its interval {reach} (limit "
+        f"{found.limit})."
+    )
+
+
+def _plainly(found: Finding) -> str:
+    return f"the {found.entry.title} is {found.value} (limit {found.limit})"
+
+
+def _changed_decisions(found: Finding) -> str:
+    changed = show_share(1 - found.get("consistency.match_rate"))
+    flips = () if found.part.name else found.report.flips
+    named = [
+        f"{flip.rows:,} from {shorten(flip.baseline, 30)} to {shorten(flip.candidate, 30)}"
+        for flip in flips[:MOST_FLIPS_NAMED]
+    ]
+    if others := sum(flip.rows for flip in flips[MOST_FLIPS_NAMED:]):
+        named.append(f"{others:,} other")
+    return f"the candidate changes {changed} of decisions {found.against}" + (
+        f": {', '.join(named)}" if named else ""
+    )
+
+
+def _matched(found: Finding) -> str:
+    text = f"the models agree on {found.value} of decisions (limit {found.limit})"
+    if "consistency.negative_flips" not in found.part.measures:
+        return text
+    broken, fixed = (
+        int(found.get(f"consistency.{kind}_flips")) for kind in ("negative", "positive")
+    )
+    return f"{text}; the candidate breaks {count(broken, 'row')} and fixes {fixed:,}"
+
+
+def _moved(found: Finding) -> str:
+    noun = "probabilities" if found.report.facts["scores"] == "probabilities" else "predictions"
+    if found.entry.family == "consistency.mad":
+        text = f"{noun} move by {found.value} on average (MAD, limit {found.limit})"
+    else:
+        mad = found.get("consistency.mad")
+        text = f"{noun} move by {show(mad, decimals_for(mad))} on average {found.against}"
+    bins = [part for part in found.report.score_bins if part.rows >= 10 and not found.part.name]
+    if len(bins) < 2:
+        return text
+    worst = max(bins, key=lambda part: judged_value(part.measures["consistency.mad"]))
+    return f"{text}, most where the baseline gives {worst.name.partition('=')[2]}"
+
+
+def _dropped(found: Finding) -> str:
+    old, new = (found.get(f"{role}.{found.entry.metric}") for role in ("baseline", "candidate"))
+    decimals = max(decimals_for(old, new), decimals_for(new - old, digits=1))
+    verb = "falls" if new < old else "rises" if new > old else "goes"
+    change = "relative gain" if found.entry.share else "gain"
+    return (
+        f"{found.metric} {verb} from {show(old, decimals)} to {show(new, decimals)} ({change} "
+        f"{found.value}, limit {found.limit})"
+    )
+
+
+def _unskilled(found: Finding) -> str:
+    how = "no better than" if found.get(found.rule.measure) <= 0 else "too close to"
+    return (
+        f"the candidate's {found.metric} is {how} a constant guess's (skill {found.value}, limit "
+        f"{found.limit})"
+    )
+
+
+def _saying(template: str) -> Callable[[Finding], str]:
+    return lambda found: template.format(found=found)
+
+
+_REVIEW = (
+    "If the change is intended, relax this rule in the policy; if not, compare the two trainings."
+)
+_FIX_MODEL = "Check what changed in the training data, the features or the settings."
+_MORE_ROWS = "Add validation rows: four times as many halve it."
+# A measure's family, or else its first word: how to describe it, and what to do.
+_WORDS: dict[str, tuple[Callable[[Finding], str], str]] = {
+    **{
+        f"consistency.kappa{kind}": (_changed_decisions, _REVIEW)
+        for kind in ("", "_linear", "_quadratic", "_balanced")
+    },
+    "consistency.match_rate": (_matched, _REVIEW),
+    "consistency.mad": (
+        _moved,
+        "If only the order of the scores matters, use --policy ranking; if not, review the shift.",
+    ),
+    "consistency.relative_mad": (_moved, _REVIEW),
+    "consistency.spearman": (
+        _saying("the candidate ranks rows in another order {found.against}"),
+        _REVIEW,
+    ),
+    "consistency": (_plainly, _REVIEW),
+    "gain.M": (_dropped, _FIX_MODEL),
+    "relative_gain.M": (_dropped, _FIX_MODEL),
+    "gain.M.detectable": (_plainly, _MORE_ROWS),
+    "skill.M": (_unskilled, "Check the model's features, its threshold and --positive."),
+    "candidate.M.margin": (
+        _saying(
+            "the candidate's {found.metric} is known only to ±{found.value} (limit {found.limit})"
+        ),
+        _MORE_ROWS,
+    ),
+    "candidate.repeat_match_rate": (
+        _saying(
+            "the candidate repeats only {found.value} of its own predictions on a second run "
+            "(limit {found.limit})"
+        ),
+        "Remove randomness, and any dependence on other rows, from its predictions.",
+    ),
+    "candidate": (_plainly, _FIX_MODEL),
+    "baseline": (_plainly, "Check that the baseline and the data are the right ones."),
+    "refit.M.std": (
+        _saying(
+            "{found.metric} varies by {found.value} from one refit to the next (std, limit "
+            "{found.limit})"
+        ),
+        "Give refits more rows (--train-data), or make the recipe simpler.",
+    ),
+    "refit.failed_rate": (
+        _saying("{found.value} of the refits failed (limit {found.limit})"),
+        "Each seed's error is in report.json, under refits.",
+    ),
+    "refit": (_plainly, _FIX_MODEL),
+    "data.overlap_rate": (
+        _saying(
+            "{found.value} of the validation rows are also in the training data (limit "
+            "{found.limit})"
+        ),
+        "They were left out here; remove them from one of the tables.",
+    ),
+    "data.unseen_category_rate": (
+        _saying(
+            "{found.value} of rows have a category that the candidate never saw (limit "
+            "{found.limit})"
+        ),
+        "Check the export's spelling and spaces, or retrain on newer data.",
+    ),
+    "data": (_plainly, "Add validation rows."),
+}
+_BAD_WHEN_HIGH = frozenset(
+    {
+        "consistency.mad",
+        "consistency.relative_mad",
+        "candidate.M.margin",
+        "refit.M.std",
+        "refit.failed_rate",
+        "data.overlap_rate",
+        "data.unseen_category_rate",
+    }
+)

@@ -1,0 +1,109 @@
+"""The records of a loaded policy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from steadygate.report import Origin, Outcome
+
+DEFAULT_ALPHA = 0.025
+OTHER_TASKS = "other"
+EACH = "each"
+
+
+class Evidence(StrEnum):
+    ESTIMATE = "estimate"
+    SIGNIFICANT = "significant"
+    PROVEN = "proven"
+    WORST_CASE = "worst_case"
+
+
+@dataclass(frozen=True)
+class Limit:
+    """One limit of a rule. A value breaks it by lying on its `side`: -1 below, +1 above."""
+
+    tier: Outcome
+    side: int
+    value: float
+    evidence: Evidence
+    alpha: float
+
+    @property
+    def key(self) -> str:
+        return f"{self.tier}_{'below' if self.side < 0 else 'above'}"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule as it stands for one task, with its block limits first."""
+
+    name: str
+    measure: str
+    limits: tuple[Limit, ...]
+    when: Mapping[str, list[Any]]
+    optional: bool
+    slices: str | list[str] | None
+    classes: str | list[str] | None
+    block_needs: Mapping[str, float]
+    file: str | None
+    line: int | None
+
+
+@dataclass(frozen=True)
+class Policy:
+    """`rules` holds each rule's merged settings, and `places` the user's line that last set it."""
+
+    origin: Origin
+    options: Mapping[str, Any]
+    rules: Mapping[str, Mapping[str, Any]]
+    places: Mapping[str, tuple[str, int | None]]
+
+    def rules_for(self, task: str) -> list[Rule]:
+        return [
+            build_rule(name, settings, task, *self.places.get(name, (None, None)))
+            for name, settings in self.rules.items()
+        ]
+
+
+def build_rule(
+    name: str,
+    settings: Mapping[str, Any],
+    task: str,
+    file: str | None = None,
+    line: int | None = None,
+) -> Rule:
+    def for_task(key: str) -> Any:
+        value = settings.get(key)
+        return value.get(task, value.get(OTHER_TASKS)) if isinstance(value, Mapping) else value
+
+    alpha = settings.get("alpha", DEFAULT_ALPHA)
+    demands = {
+        Outcome.BLOCK: (Evidence(settings.get("evidence", Evidence.ESTIMATE)), alpha),
+        Outcome.WARN: (
+            Evidence(settings.get("warn_evidence", Evidence.ESTIMATE)),
+            settings.get("warn_alpha", alpha),
+        ),
+    }
+    limits = [
+        Limit(tier, side, float(value), *demand)
+        for tier, demand in demands.items()
+        for word, side in (("below", -1), ("above", 1))
+        if (value := for_task(f"{tier}_{word}")) is not None
+    ]
+    when = {
+        fact: wanted if isinstance(wanted, list) else [wanted]
+        for fact, wanted in settings.get("when", {}).items()
+    }
+    return Rule(
+        name,
+        for_task("measure") or name,
+        tuple(limits),
+        when,
+        settings.get("optional", False),
+        settings.get("slices"),
+        settings.get("classes"),
+        settings.get("block_needs", {}),
+        file,
+        line,
+    )

@@ -1,0 +1,1 @@
+"""Turns a `Report` into text. Nothing here measures or decides."""

@@ -1,0 +1,30 @@
+"""Keeps users' text as text in each kind of output."""
+
+import re
+
+# Control characters, line separators, direction overrides and lone surrogates.
+_INVISIBLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+# What GitHub or GitLab would turn into a mention, a reference, a link or an emoji.
+_TRIGGER = re.compile(
+    r"[@#!&~^$:](?=[\w\"/])|%(?=[\w\"])|(?<=\bwww)(?=\.)|(?<=\bGH)(?=-\d)", re.IGNORECASE
+)
+_ZERO_WIDTH_SPACE = "\u200b"
+
+
+def one_line(text: str) -> str:
+    """Spell out any character that could start a line or steer a terminal."""
+    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def for_log(text: str) -> str:
+    """Break up what a CI runner would take for a command, wherever a line might wrap."""
+    return re.sub(r":(?=:)|##(?=(?:vso)?\[)", lambda found: found[0] + "\\", one_line(text))
+
+
+def for_markdown(text: str) -> str:
+    text = _TRIGGER.sub(lambda found: found[0] + _ZERO_WIDTH_SPACE, one_line(text))
+    text = _MARKUP.sub(lambda found: "\\" + found[0], text)
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv --quiet
 
-.PHONY: demo test lint generate bench calibration
+.PHONY: demo test test-integration lint generate bench calibration
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
 
 test: .venv/.developed
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --ignore tests/integration
+
+test-integration: .venv/.developed
+	$(BIN)/pytest -n auto tests/integration
 
 lint: .venv/.developed
 	$(BIN)/ruff check

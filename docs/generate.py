@@ -1,18 +1,24 @@
-"""Rewrites what is derived from the code: the policy's JSON Schema and the reference tables."""
+"""Rewrites what is derived from the code: the JSON Schemas and the reference tables."""
 
 import json
 import re
-from dataclasses import fields
+from collections.abc import Mapping
+from dataclasses import MISSING, fields, is_dataclass
+from enum import Enum
 from pathlib import Path
+from types import NoneType, UnionType
+from typing import get_args, get_origin, get_type_hints
 
 import click
 
+from steadygate import report
 from steadygate.metrics import METRICS
 from steadygate.options import OPTIONS, Options, Task, flag_for
 from steadygate.policy import Evidence
 from steadygate.predictions import ScoreKind
 
 ROOT = Path(__file__).parents[1]
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
 TASKS = [task.value for task in Task]
 
 
@@ -87,8 +93,48 @@ def policy_schema():
         "rules": {"type": "object", "additionalProperties": {"$ref": "#/$defs/rule"}},
         **{name: describe_option(name, option) for name, option in OPTIONS.items()},
     }
-    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Steadygate policy"}
+    head = {"$schema": DIALECT, "title": "Steadygate policy"}
     schema = head | closed(properties, required=["version"]) | {"$defs": describe_rule()}
+    return json.dumps(schema, indent=2) + "\n"
+
+
+def describe_type(kind):
+    """Return the schema of one of the report's types. Records may gain keys in later releases."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is UnionType:
+        return {"anyOf": [describe_type(argument) for argument in arguments]}
+    if origin is tuple:
+        return {"type": "array", "items": describe_type(arguments[0])}
+    if origin is Mapping:
+        return {"type": "object", "additionalProperties": describe_type(arguments[1])}
+    if is_dataclass(kind):
+        return {"$ref": f"#/$defs/{kind.__name__}"}
+    if issubclass(kind, Enum):
+        return {"enum": [member.value for member in kind]}
+    names = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
+    return {"type": names[kind]}
+
+
+def describe_record(record):
+    always = (entry.name for entry in fields(record) if entry.default is MISSING)
+    return {
+        "description": record.__doc__.splitlines()[0],
+        "type": "object",
+        "properties": {name: describe_type(kind) for name, kind in get_type_hints(record).items()},
+        "required": list(always),
+    }
+
+
+def report_schema():
+    records = {
+        name: describe_record(kind)
+        for name, kind in vars(report).items()
+        if isinstance(kind, type) and is_dataclass(kind)
+    }
+    top = records.pop("Report")
+    top["properties"] = {"schema_version": {"const": report.SCHEMA_VERSION}} | top["properties"]
+    top["required"] = ["schema_version", "verdict", "task", "primary", "measures", "rules", "error"]
+    schema = {"$schema": DIALECT, "title": "Steadygate report"} | top | {"$defs": records}
     return json.dumps(schema, indent=2) + "\n"
 
 
@@ -133,6 +179,7 @@ def generated():
     options, measures = ROOT / "docs/command.md", ROOT / "docs/measures.md"
     return {
         ROOT / "src/steadygate/gates/policy.schema.json": policy_schema(),
+        ROOT / "src/steadygate/gates/report.schema.json": report_schema(),
         options: splice(options, "options", options_table()),
         measures: splice(measures, "metrics", metrics_table()),
     }

@@ -56,7 +56,7 @@ def read_inputs(
     truth = None if is_none(options.target) else data.column(options.target, "--target")
     if options.id:
         data.require(options.id, "--id")
-    design, slicings = read_design([data], options), read_slicings(data, options.slice)
+    design, slicings = read_design([data], options), read_slicings(data, options)
     origins, train = {"data": data_origin}, None
     if options.train_data is not None:
         train, origins["train_data"] = read_table(options.train_data, "--train-data", expected)

@@ -11,12 +11,12 @@ def decimals_for(*values: float | None, digits: int = 3) -> int:
 
 def show(value: float, decimals: int, *, share: bool = False, signed: bool = False) -> str:
     """Write a number to so many decimals; a share becomes a percentage of the same precision."""
-    sign = "+" if signed else ""
+    sign = "+" if signed else "z"  # A signed number keeps its sign when it rounds to 0.
     if abs(value) >= 1e12:
         return f"{value:{sign}.3g}"
     if share:
-        return f"{value:{sign}z,.{max(decimals - 2, 0)}%}"
-    return f"{value:{sign}z,.{decimals}f}"
+        return f"{value:{sign},.{max(decimals - 2, 0)}%}"
+    return f"{value:{sign},.{decimals}f}"
 
 
 def show_share(value: float) -> str:

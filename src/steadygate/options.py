@@ -103,6 +103,11 @@ class Options:
     slice: tuple[str, ...] = _option(
         "Also measure each value of this column. Repeatable.", "COLUMN", many=True
     )
+    show: tuple[str, ...] = _option(
+        "Let this column's values appear in reports, even rare ones. Repeatable.",
+        "COLUMN",
+        many=True,
+    )
     train_data: Any = _option(
         "The training table: finds leaked rows, and joins the pool for refits.",
         "FILE",

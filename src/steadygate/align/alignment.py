@@ -220,7 +220,7 @@ class Alignment:
 
 
 def _pair_up(model: Vocabulary, data: Vocabulary, *, anonymous: bool) -> dict[str, str]:
-    """Match 0 and 1 with False and True, and with any conventional pair if they are mere numbers."""
+    """Match 0 and 1 with False and True or, if they are mere numbers, with any usual pair."""
     ours, theirs = classes.as_pair(model.shares), classes.as_pair(data.shares)
     if not (ours and theirs) or model.shares.keys() <= data.shares.keys():
         return {}

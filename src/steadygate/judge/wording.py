@@ -81,9 +81,7 @@ def explain(
     if broken and broken.p_value is not None:
         reason += f", which noise does not explain ({show_p(broken.p_value)})"
     if entry.family.startswith("consistency.") and _is_better(report):
-        advice = (
-            f"It is better, but different. To accept the change, relax {rule.name} in the policy."
-        )
+        advice = _ACCEPT
     if doubt:
         block = show_against(judged_value(measure), doubt.limit.value, share=entry.share)[1]
         reason += f". Inconclusive: past the block limit of {block}, but not on enough evidence"
@@ -129,7 +127,7 @@ def explain_absence(rule: Rule, report: Report) -> str:
 
 
 def _entry(rule: Rule, report: Report) -> Entry:
-    """Return the entry of the metric that the measure really is, which for skill may not be the primary."""
+    """Return the measure's entry. `skill.primary` may stand for the task's default metric."""
     name = resolve(rule.measure, report.primary)
     if rule.measure == "skill.primary" and name not in report.measures:
         name = (
@@ -239,6 +237,7 @@ def _saying(template: str) -> Callable[[Finding], str]:
 _REVIEW = (
     "If the change is intended, relax this rule in the policy; if not, compare the two trainings."
 )
+_ACCEPT = "The candidate is better, but different. To accept that, relax the rule in the policy."
 _FIX_MODEL = "Check what changed in the training data, the features or the settings."
 _MORE_ROWS = "Add validation rows: four times as many halve it."
 # A measure's family, or else its first word: how to describe it, and what to do.

@@ -102,7 +102,7 @@ def _measure_agreement(cells: Cells, confidence: float, *, ordered: bool) -> dic
         kappas["kappa_linear"] = partial(agreement.kappa, view, 1)
         kappas["kappa_quadratic"] = partial(agreement.kappa, view, 2)
     support = max(view.truth.support, view.predicted.support)
-    measures = _take(kappas, sample, confidence, support)
+    measures = _take(kappas, sample, confidence, support, textbook="delta")
     if view.right.all():
         # Kappa may be 0 / 0 here, but nothing changed.
         measures = {
@@ -175,12 +175,17 @@ def _grade(rows: Rows) -> list[Floats]:
 
 
 def _take(
-    statistics: Statistics, sample: Sample, confidence: float, support: int | None = None
+    statistics: Statistics,
+    sample: Sample,
+    confidence: float,
+    support: int | None = None,
+    textbook: str | None = None,
 ) -> dict[str, Measure]:
+    support = sample.row_count if support is None else support
     measures = {}
     for short, compute in statistics.items():
         name = f"consistency.{short}"
-        scale = Scale(CATALOG[name].bounds, sample.row_count if support is None else support)
+        scale = Scale(CATALOG[name].bounds, support, textbook=textbook)
         measures[name] = take_measure(compute, sample, scale, confidence)
     return measures
 

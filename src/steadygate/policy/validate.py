@@ -42,7 +42,7 @@ def check_form(document: Document, gates: Path) -> dict[str, Any]:
     if document.preset:
         return dict(content)
     if not document.lines and isinstance(content, dict):
-        # A dict from Python may hold models and tables, and its options are checked as keywords are.
+        # A dict may hold models and tables, so its options are checked as keywords are.
         content = {key: value for key, value in content.items() if key not in OPTIONS}
     faulty: set[KeyPath] = set()
     for error in _validator(gates).iter_errors(content):

@@ -106,15 +106,12 @@ def _compare(report: Report, measures: Measures, metric: str) -> tuple[str, ...]
     decimals = _decimals(new) if new else None
     if not report.facts["baseline"]:
         return (show_measure(new),)
-    change = (
-        f"{show_measure(gain, decimals=decimals, signed=True)} "
-        f"{direction(gain, report.confidence or 0.95)}"
-    )
-    return (
-        show_measure(old, decimals=decimals),
-        show_measure(new, decimals=decimals),
-        change.strip(),
-    )
+    places = decimals
+    if decimals is not None and gain and gain.low is not None and gain.high is not None:
+        places = min(max(decimals, decimals_for(gain.high - gain.low, digits=1)), decimals + 2)
+    mark = direction(gain, report.confidence or 0.95)
+    change = f"{show_measure(gain, decimals=places, signed=True)} {mark}".strip()
+    return show_measure(old, decimals=decimals), show_measure(new, decimals=decimals), change
 
 
 def _decimals(measure: Measure) -> int:

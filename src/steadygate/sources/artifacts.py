@@ -17,7 +17,7 @@ from steadygate.errors import GateError
 CHUNK = 1 << 22
 OVERLAP = 1024
 VERSION = rb"\d{1,3}\.\d{1,3}(?:\.\d{1,3})?(?:(?:a|b|rc|\.post|\.dev)\d{1,3})?"
-# After the key: a memo opcode, a string opcode, and a length that may look like a digit or a newline.
+# After the key come a memo opcode, a string opcode with its length, and the version.
 _PICKLED_SKLEARN = re.compile(
     rb"_sklearn_version.{0,40}?(?:\x8c.|X.\0\0\0|\nV)(" + VERSION + rb")(?![\d.])", re.DOTALL
 )

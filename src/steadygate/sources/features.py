@@ -86,8 +86,8 @@ def _infer(
     for excluded in (roles - slices, roles):
         columns = tuple(
             name
-            for place, name in enumerate(data.columns)
-            if place not in excluded and place not in taken and not name.startswith("Unnamed: ")
+            for place, name in data.named.items()
+            if place not in excluded and place not in taken
         )
         if columns and width in {None, len(columns)}:
             note = (

@@ -126,7 +126,7 @@ class Model:
             yield f"The {self.role} was saved under {package} {saved} and ran under {used}."
 
     def _with_training_categories(self, frame: pd.DataFrame, train: Table | None) -> pd.DataFrame:
-        """Supply the categories that the model does not record, sorted as pandas would sort them."""
+        """Supply the categories that the model does not record, in the order pandas gives."""
         if train is None or not self._about["unknown_categories"]:
             return frame
         seen = self.features.read(train, self.label)

@@ -94,8 +94,7 @@ def _match_columns(table: Table, pattern: str, option: str) -> dict[str, int]:
 
 def _guess_columns(table: Table, options: Options, option: str) -> dict[str, int]:
     """Return the predictions of a table that holds little else."""
-    places = [place for place, name in enumerate(table.columns) if not name.startswith("Unnamed: ")]
-    places = [place for place in places if not options.id or place != table.find(options.id)]
+    places = [place for place in table.named if not options.id or place != table.find(options.id)]
     # A lone column named like the target holds predictions; beside others, it holds the truth.
     roles = {table.find(name) for name in role_columns(options)}
     places = [place for place in places if place not in roles] or places
@@ -119,8 +118,8 @@ def _require_same_rows(table: Table, data: Table, predictions: set[int]) -> None
             f"{table.name} has {count(table.rows, 'row')} and {data.name} has {data.rows:,}. Name "
             "the column that joins them with --id."
         )
-    for place, name in enumerate(table.columns):
-        shared = None if place in predictions or name.startswith("Unnamed: ") else data.find(name)
+    for place, name in table.named.items():
+        shared = None if place in predictions else data.find(name)
         if shared is not None and not _agree(table.column_at(place), data.column_at(shared)):
             raise GateError(
                 f"{table.name} and {data.name} differ in their column {name!r}, so their rows are "

@@ -13,7 +13,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 
 from steadygate.stats.arrays import Bools
 from steadygate.stats.proportions import mcnemar, tango, wilson
-from steadygate.stats.sample import Sample
+from steadygate.stats.sample import FEWEST_BLOCKS, Sample
 from steadygate.stats.spread import (
     Spread,
     count_effective_rows,
@@ -28,9 +28,10 @@ Bounds = tuple[float, float]
 STRETCH_PER_SKEW = 0.9
 # With fewer degrees of freedom, simulated coverage strays from the stated level.
 TRUSTED_FREEDOM = 10
-# From here on DeLong's own normal interval holds its level.
-TEXTBOOK_FREEDOM = 30
-TRUSTED_UNITS = 20
+# Within these, a plain normal interval holds its level.
+TEXTBOOK_FREEDOM, TEXTBOOK_SKEW = 30, 0.12
+TRUSTED_ROWS = 20
+TRUSTED_GROUPS = 20
 TRUSTED_EVENTS = 5
 ROUNDING = 1e-12
 
@@ -85,7 +86,7 @@ def estimate(statistic: Statistic, sample: Sample, scale: Scale, confidence: flo
     """Return a statistic's interval."""
     spread = measure_spread(statistic, sample)
     if not isinstance(statistic, Proportion):
-        return _delta(statistic, spread, sample, scale, confidence)
+        return _delta(statistic, _as_textbook(spread, sample, scale), sample, scale, confidence)
     share = statistic.value
     rows = _effective_rows(share * (1 - share), spread, sample, statistic.among, confidence)
     low, high = wilson(share, rows, normal_quantile(confidence))
@@ -108,8 +109,7 @@ def compare(
         and np.array_equal(first.among, second.among)
     ):
         return _compare_proportions(first, second, spread, sample, confidence)
-    if scale.textbook and sample.simple and spread.freedom >= TEXTBOOK_FREEDOM:
-        spread = Spread(spread.variance, 0.0, math.inf)
+    spread = _as_textbook(spread, sample, scale)
     width = scale.bounds[1] - scale.bounds[0]
     interval = _delta(
         difference, spread, sample, replace(scale, bounds=(-width, width)), confidence
@@ -188,7 +188,17 @@ def _delta(
         min(value + up + lowered, most),
         _name(scale.textbook or "delta", sample),
         std_error,
-        rough=flat or scale.support < TRUSTED_UNITS or _is_rough(spread, sample),
+        rough=flat or scale.support < TRUSTED_ROWS or _is_rough(spread, sample),
+    )
+
+
+def _as_textbook(spread: Spread, sample: Sample, scale: Scale) -> Spread:
+    """Drop the corrections where they are too small to matter, so that other tools agree."""
+    ample = spread.freedom >= TEXTBOOK_FREEDOM and abs(spread.skew) <= TEXTBOOK_SKEW
+    return (
+        Spread(spread.variance, 0.0, math.inf)
+        if scale.textbook and sample.simple and ample
+        else spread
     )
 
 
@@ -252,8 +262,11 @@ def _is_flat(spread: Spread, scale: Scale) -> bool:
 
 
 def _is_rough(spread: Spread, sample: Sample) -> bool:
-    few_groups = any(by.size < TRUSTED_UNITS and not by.serial for by in sample.clusterings)
-    return few_groups or spread.freedom < TRUSTED_FREEDOM
+    units = [(by.size, FEWEST_BLOCKS if by.serial else TRUSTED_GROUPS) for by in sample.clusterings]
+    if any(size < fewest for size, fewest in units):
+        return True
+    # Student's t allows for few units, but not for a few that dwarf the rest.
+    return spread.freedom < min([TRUSTED_FREEDOM, *((size - 1) / 2 for size, _ in units)])
 
 
 def _name(method: str, sample: Sample) -> str:

@@ -62,7 +62,7 @@ class Splitter:
         return held_out
 
     def _windows(self, times: Ints) -> Ints:
-        """Number the test windows from 0; earlier rows are negative. A moment is never cut in two."""
+        """Number the test windows from 0, and earlier rows below it. No moment is cut in two."""
         _, moment = renumber(times)
         rows = np.bincount(moment)
         progress = (np.cumsum(rows) - rows / 2) / self.rows

@@ -34,7 +34,7 @@ def measure_spread(statistic: Statistic, sample: Sample) -> Spread:
         for by, shares in zip(sample.clusterings, sample.unit_shares, strict=True)
     ]
     widest = max(spreads, key=lambda spread: spread.variance)
-    if len(spreads) == 1:
+    if len(spreads) == 1 or math.isinf(widest.variance):
         return widest
     counted_twice = _spread_of_units(influence, sample.powers, sample.row_count).variance
     both = sum(spread.variance for spread in spreads) - counted_twice

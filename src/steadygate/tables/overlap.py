@@ -3,15 +3,15 @@
 from collections.abc import Collection
 
 import numpy as np
-from scipy.special import bdtrc
+from scipy.special import pdtrc
 
 from steadygate.errors import GateError
-from steadygate.stats.arrays import Array, Bools, Floats
+from steadygate.stats.arrays import Array, Bools
+from steadygate.tables.columns import Column
 from steadygate.tables.roles import find_ids
 from steadygate.tables.table import Table
 
-# A row that independent columns would produce this often in the training table is no evidence.
-CHANCE = 0.001
+UNLIKELY = 0.01
 NEAR_MISSES_PER_CHANCE_TWIN = 2
 SIGNIFICANT_BITS = 40
 
@@ -25,69 +25,77 @@ def find_overlap(
         return find_ids(ids, seen) >= 0
     pairs = [
         (place, other)
-        for place, name in enumerate(data.columns)
-        if place not in ignored
-        and not name.startswith("Unnamed: ")
-        and (other := train.find(name)) is not None
+        for place, name in data.named.items()
+        if place not in ignored and (other := train.find(name)) is not None
     ]
     if len(pairs) < 2:
         raise GateError(
             f"{train.name} shares too few columns with {data.name} to look for leaked rows. Give "
             "both tables the same header, or an id column named with --id."
         )
-    hashes, likelihood = _hash_cells(data, train, pairs)
-    return _find_leaks(hashes, likelihood, data.rows)
+    codes = [_encode(data.column_at(place), train.column_at(other)) for place, other in pairs]
+    return _find_leaks(codes, data.rows)
 
 
-def _hash_cells(data: Table, train: Table, pairs: list[tuple[int, int]]) -> tuple[Array, Floats]:
-    """Return a hash of each cell of both tables, and each row's chance if columns were independent."""
+def _encode(*columns: Column) -> Array:
+    """Number the distinct cells of these columns, one column after another."""
     import pandas as pd
 
-    rng = np.random.default_rng(0)
-    hashes = np.empty((len(pairs), data.rows + train.rows), np.uint64)
-    likelihood = np.ones(hashes.shape[1])
-    for row, (place, other) in zip(hashes, pairs, strict=True):
-        columns = data.column_at(place), train.column_at(other)
-        if all(column.numbers is not None for column in columns):
-            # Saving as text may change a number's last bits.
-            fraction, exponent = np.frexp(np.concatenate([c.require_numbers() for c in columns]))
-            cells: Array = np.ldexp(np.round(fraction * 2.0**SIGNIFICANT_BITS), exponent)
-        else:
-            parts = [column.categories for column in columns]
-            cells = np.concatenate([np.array(part.names, object)[part.codes] for part in parts])
-        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        row[:] = rng.integers(2**64, size=len(distinct), dtype=np.uint64)[codes]
-        likelihood *= np.bincount(codes)[codes] / len(codes)
-    return hashes, likelihood
+    if all(column.numbers is not None for column in columns):
+        # Saving as text may change a number's last bits.
+        fraction, exponent = np.frexp(np.concatenate([part.require_numbers() for part in columns]))
+        cells: Array = np.ldexp(np.round(fraction * 2.0**SIGNIFICANT_BITS), exponent)
+    else:
+        parts = [column.categories for column in columns]
+        cells = np.concatenate([np.array(part.names, object)[part.codes] for part in parts])
+    return pd.factorize(cells, use_na_sentinel=False)[0].astype(np.uint32)
 
 
-def _find_leaks(hashes: Array, likelihood: Floats, split: int) -> Bools:
-    """Tell copied rows from rows that coincide by chance.
+def _find_leaks(columns: list[Array], split: int) -> Bools:
+    """Tell copied rows from rows that coincide by chance. Training rows start at `split`.
 
-    Chance that yields exact twins yields still more near misses, which differ in one column. So
-    only twins with no near miss count, and only if they outnumber what chance explains: either
-    near misses are rare altogether, or such twins are more common between the two tables than
-    within the training table.
+    A row's chance of a twin is judged from its near misses, which differ in one column, and from
+    how common its cells are. Only twins of unlikely rows count, and only if chance does not
+    explain their number: they are more common between the tables than within the training table,
+    or far more common than near misses, as duplicated records are.
     """
-    rows = hashes.sum(axis=0)
-    twins = _count_in_training(rows, split)
+    rows = sum(_hash(codes, place) for place, codes in enumerate(columns))
+    twins = _count_in_training(np.asarray(rows), split)
     if not twins[:split].any():
         return np.zeros(split, bool)
-    near = np.zeros(len(rows), bool)
-    for column in hashes:
-        near |= _count_in_training(rows - column, split) > twins
-    telling = ~near & (likelihood * (len(rows) - split) < CHANCE)
+    independent, nearby = np.full(len(twins), float(len(twins) - split)), np.zeros(len(twins))
+    for place, codes in enumerate(columns):
+        sizes = np.bincount(codes)
+        # A pair of twins must not vouch for its own cell being common.
+        share = np.maximum(sizes[codes] - 2, (sizes * (sizes - 1.0)).sum() / len(codes)) / len(
+            codes
+        )
+        near_misses = _count_in_training(rows - _hash(codes, place), split) - twins
+        independent *= share
+        nearby = np.maximum(nearby, near_misses * share)
+    chance = np.maximum(independent, nearby)
+    telling = chance < UNLIKELY
     leaked: Bools = (telling & (twins > 0))[:split]
     found = int(leaked.sum())
-    near_misses = int((near & (twins == 0))[:split].sum())
+
+    def exceeds(expected: float) -> bool:
+        return found > 0 and bool(pdtrc(found - 1, expected) < UNLIKELY)
+
     within = (telling & (twins > 1))[split:].sum()
-    # Twins within a table come in pairs, so this rate is taken at its plausible highest.
-    expected = min((within + 2 * np.sqrt(2 * within) + 2) / max(telling[split:].sum(), 1), 1.0)
-    excess = found > 0 and bdtrc(found - 1, int(telling[:split].sum()), expected) < CHANCE
+    # Twins within a table come in pairs, so their rate is taken at its plausible highest.
+    rate = (within + 3 * np.sqrt(2 * within) + 2) / max(telling[split:].sum(), 1)
+    missed = ((nearby >= UNLIKELY) & (twins == 0))[:split].sum()
+    by_chance = chance[:split][telling[:split]].sum() + missed / NEAR_MISSES_PER_CHANCE_TWIN
     mostly_distinct = (twins[split:] > 1).mean() < 0.5
-    if excess or (mostly_distinct and found * NEAR_MISSES_PER_CHANCE_TWIN > near_misses):
+    if exceeds(rate * telling[:split].sum()) or (mostly_distinct and exceeds(by_chance)):
         return leaked
     return np.zeros(split, bool)
+
+
+def _hash(codes: Array, place: int) -> Array:
+    """Give each cell a random number, so that a row's sum identifies its content."""
+    rng = np.random.default_rng(place)
+    return rng.integers(2**64, size=int(codes.max()) + 1, dtype=np.uint64)[codes]
 
 
 def _count_in_training(keys: Array, split: int) -> Array:

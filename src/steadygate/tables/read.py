@@ -1,7 +1,7 @@
 """Opens a table in any supported format."""
 
 import hashlib
-import io
+import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from steadygate.errors import GateError, quote_some
-from steadygate.files import hash_path, require_file, table_format
+from steadygate.files import hash_path, require_file, table_format, to_utf8
 from steadygate.report import Origin
 from steadygate.tables.delimited import MOST_TITLE_LINES, read_delimited
 from steadygate.tables.table import ArrowTable, FrameTable, Table
@@ -68,15 +68,8 @@ def _read_parquet(name: str, path: Path, _: Sequence[str]) -> Table:
 def _read_lines(name: str, path: Path, _: Sequence[str]) -> Table:
     import pandas as pd
 
-    frame = pd.read_json(
-        io.StringIO(_read_bytes(path).decode("utf-8-sig")),
-        lines=True,
-        dtype=False,
-        convert_dates=False,
-        convert_axes=False,
-        precise_float=True,
-    )
-    return FrameTable(name, frame)
+    lines = to_utf8(name, _read_bytes(path)).splitlines()
+    return FrameTable(name, pd.DataFrame([json.loads(line) for line in lines if line.strip()]))
 
 
 def _read_workbook(name: str, path: Path, expected: Sequence[str]) -> Table:

@@ -44,11 +44,12 @@ def read_design(tables: Sequence[Table], options: Options) -> Design:
     return Design(weights, groups, times)
 
 
-def read_slicings(table: Table, columns: Sequence[str]) -> list[Slicing]:
-    places = dict.fromkeys(table.require(name, "--slice") for name in columns)
+def read_slicings(table: Table, options: Options) -> list[Slicing]:
+    places = dict.fromkeys(table.require(name, "--slice") for name in options.slice)
+    shown = {table.require(name, "--show") for name in options.show}
     slicings = []
     for place in places:
-        values = _slice_values(table.column_at(place))
+        values = _slice_values(table.column_at(place), 1 if place in shown else FEWEST_NAMED_ROWS)
         slicings.append(Slicing(table.columns[place].strip(), values.names, values.codes))
     if (total := sum(len(slicing.values) for slicing in slicings)) > MOST_SLICES:
         raise GateError(
@@ -102,7 +103,7 @@ def _read_weights(column: Column) -> Floats:
     return weights
 
 
-def _slice_values(column: Column) -> Categories:
+def _slice_values(column: Column, fewest_named: int) -> Categories:
     numbers = column.numbers
     if numbers is not None and _is_continuous(numbers):
         known = np.isfinite(numbers)
@@ -128,7 +129,7 @@ def _slice_values(column: Column) -> Categories:
         )
     values = values.rename(
         [
-            name if size >= FEWEST_NAMED_ROWS or name == MISSING_SLICE else RARE_SLICE
+            name if size >= fewest_named or name == MISSING_SLICE else RARE_SLICE
             for name, size in zip(values.names, sizes, strict=True)
         ]
     )

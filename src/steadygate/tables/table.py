@@ -17,6 +17,7 @@ from steadygate.tables.columns import Column
 if TYPE_CHECKING:
     import pandas as pd
 
+_INDEX_NAMES = ("Unnamed: ", "__index_level_")
 # From strict to loose. LightGBM and ONNX store names with their punctuation replaced.
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
     str,
@@ -35,6 +36,12 @@ class Table(ABC):
         self._read: dict[int, Column] = {}
         if not rows:
             raise GateError(f"{name} has no rows. Check the step that writes it.")
+
+    @cached_property
+    def named(self) -> dict[int, str]:
+        """The columns by place, less any that pandas wrote for its row index."""
+        pairs = enumerate(self.columns)
+        return {place: name for place, name in pairs if not name.startswith(_INDEX_NAMES)}
 
     @abstractmethod
     def cells(self, place: int) -> Any:

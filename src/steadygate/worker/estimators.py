@@ -59,6 +59,8 @@ def shape_input(estimator: Any, frame: pd.DataFrame) -> Any:
 def predict_with(estimator: Any, frame: pd.DataFrame) -> Answer:
     features, classes = shape_input(estimator, frame), _classes(estimator)
     if classes is None:
+        if _is_regressor(estimator):
+            return {"values": plain_array(estimator.predict(features))}
         if hasattr(estimator, "predict_proba"):
             return from_output(estimator.predict_proba(features))
         return from_output(estimator.predict(features))

@@ -21,7 +21,7 @@ def refit_splits(
 ) -> Iterator[Answer]:
     """Yield each split's predictions or its error, in order. `sides` has a row for each split."""
     joblib = library("joblib")
-    recipe = library("sklearn.base").clone(estimator)
+    recipe = _unfitted(estimator)
     features = shape_input(estimator, frame)
     workers = min(jobs or joblib.cpu_count(), len(seeds))
     parallel = joblib.Parallel(workers, return_as="generator", batch_size=1, mmap_mode="c")
@@ -44,13 +44,24 @@ def _refit(recipe: Any, features: Any, truth: Any, seed: int, side: Any) -> Answ
 
 
 def _seeded(recipe: Any, seed: int) -> Any:
-    """Return a fresh copy that follows the split's seed, and leaves the other cores to other splits."""
-    estimator = library("sklearn.base").clone(recipe)
+    """Return a fresh copy that follows the split's seed and keeps to one core."""
+    estimator = _unfitted(recipe)
     settings = {"random_state": seed, "random_seed": seed, "n_jobs": 1}
     names = estimator.get_params(deep=True)
     changes = {name: settings[key] for name in names if (key := name.split("__")[-1]) in settings}
-    if type(estimator).__module__.startswith("catboost"):
+    if _is_catboost(estimator):
         # CatBoost lists only the parameters that were set, and logs to the working directory.
         seed_name = "random_state" if "random_state" in names else "random_seed"
         changes = {seed_name: seed, "thread_count": 1, "allow_writing_files": False}
     return estimator.set_params(**changes)
+
+
+def _unfitted(estimator: Any) -> Any:
+    if _is_catboost(estimator):
+        # It copies its own parameters, which `clone` takes for a fault.
+        return type(estimator)(**estimator.get_params())
+    return library("sklearn.base").clone(estimator)
+
+
+def _is_catboost(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("catboost")

@@ -30,7 +30,7 @@ def serve() -> None:
 
 
 def _listen(requests: IO[bytes], waiting: queue.SimpleQueue[Any]) -> None:
-    """Queue the requests. When the gate is gone, however it went, end this process and its children."""
+    """Queue the requests. Once the gate is gone, end this process and its children."""
     try:
         while True:
             waiting.put(receive(requests))

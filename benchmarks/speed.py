@@ -1,0 +1,121 @@
+"""The headline jobs, each beside its reference. Name jobs to run only those; `peers` adds rivals."""
+
+import subprocess
+import sys
+
+import joblib
+import numpy as np
+import pandas as pd
+import sklearn
+from scipy.stats import bootstrap
+from sklearn.datasets import make_classification
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+from uv import find_uv_bin
+
+import steadygate
+from harness import FOLDER, GATE, gate, print_header, print_row, race, script, time_call
+from scenarios import Scenario
+
+FORMATS = "--format json,md"
+MODELS = f"--candidate new.joblib --baseline old.joblib --data features.csv --target y {FORMATS}"
+SCORES = f"--candidate column:new --baseline column:old --target y {FORMATS} --data"
+FLOOR = """
+import joblib, pandas as pd
+features = pd.read_csv("features.csv").drop(columns="y")
+for name in ("old.joblib", "new.joblib"):
+    model = joblib.load(name)
+    model.predict(features), model.predict_proba(features)
+"""
+BARE = """
+import pandas as pd
+from scipy.stats import spearmanr
+from sklearn import metrics as m
+rows = pd.read_csv("scores.csv")
+old, new = rows.old >= 0.5, rows.new >= 0.5
+m.cohen_kappa_score(old, new), spearmanr(rows.old, rows.new)
+(rows.old - rows.new).abs().mean(), (old == new).mean()
+for scores, labels in ((rows.old, old), (rows.new, new)):
+    m.roc_auc_score(rows.y, scores), m.average_precision_score(rows.y, scores)
+    m.log_loss(rows.y, scores), m.f1_score(rows.y, labels), m.accuracy_score(rows.y, labels)
+"""
+
+
+def make_scores(rows):
+    drawn = Scenario(rows, drop=0).draw(np.random.default_rng(0))
+    return pd.DataFrame(
+        {"y": drawn.truth, "old": drawn.baseline.scores, "new": drawn.candidate.scores}
+    )
+
+
+def install_peer(name, requirement):
+    """Return a rival's command, in an environment of its own."""
+    home = FOLDER / name
+    if not (home / "bin" / name).exists():
+        uv = [find_uv_bin(), "--quiet"]
+        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, home], check=True)
+        same = f"scikit-learn=={sklearn.__version__}"
+        subprocess.run(
+            [*uv, "pip", "install", "--compile-bytecode", "--python", home, requirement, same],
+            check=True,
+        )
+    return str(home / "bin" / name)
+
+
+def two_models(peers):
+    features, y = make_classification(30_000, 12, n_informative=8, random_state=0)
+    frame = pd.DataFrame(features).add_prefix("x")
+    for name, rows in (("old.joblib", 8000), ("new.joblib", 10_000)):
+        joblib.dump(
+            GradientBoostingClassifier(random_state=0).fit(frame[:rows], y[:rows]), FOLDER / name
+        )
+    frame.assign(y=y)[10_000:].to_csv(FOLDER / "features.csv", index=False)
+    job = "A: two models, 20,000 rows"
+    ours, floor = race([gate(MODELS), script(FLOOR)])
+    print_row(job, ours, "only loading and predicting", floor)
+    if peers:
+        peer = install_peer("bdp-model-gate", "bdp-model-gate[structured]==0.7.0")
+        line = "--model new.joblib --champion old.joblib --data features.csv --target-col y"
+        print_row(job, ours, "bdp-model-gate 0.7.0", *race([[peer, *line.split()]], 3, (0, 1, 2)))
+
+
+def many_scores(peers):
+    make_scores(1_000_000).to_csv(FOLDER / "scores.csv", index=False)
+    job = "B: 1,000,000 rows of scores, CSV"
+    ours, bare = race([gate(f"{SCORES} scores.csv"), script(BARE)])
+    print_row(job, ours, "a script with no intervals", bare)
+    if peers:
+        peer = install_peer("modeldiff-ml", "modeldiff-ml==0.4.0")
+        line = "compare --data scores.csv --target y --baseline-pred old --candidate-pred new"
+        command = [peer, *line.split(), "--task", "binary_classification", "--metric", "log_loss"]
+        print_row(job, ours, "modeldiff-ml 0.4.0", *race([command], 3))
+    make_scores(10_000_000).to_parquet(FOLDER / "scores.parquet")
+    print_row(
+        "B at 10,000,000 rows, Parquet", *race([gate(f"{SCORES} scores.parquet")], 3), "B", ours
+    )
+
+
+def in_process(_):
+    frame = make_scores(1000)
+    columns = {"candidate": "column:new", "baseline": "column:old", "target": "y"}
+    ours = time_call(lambda: steadygate.check(data=frame, **columns))
+    pair = frame.y.to_numpy(), frame.new.to_numpy()
+    settings = {"paired": True, "vectorized": False, "n_resamples": 1000, "method": "percentile"}
+    theirs = time_call(lambda: bootstrap(pair, roc_auc_score, **settings), 3)
+    print_row("`steadygate.check`, 1,000 rows", ours, "one bootstrap of AUC", theirs)
+
+
+def start_up(_):
+    (FOLDER / "wrong.yml").write_text("version: 1\nrules:\n  consistency.kapa: {warn_below: 0.8}\n")
+    commands = [[*GATE, "--help"], gate("--policy wrong.yml"), script("import pandas")]
+    helped, refused, pandas = race(commands, 9, (0, 2))
+    print_row("`--help`", helped, "`import pandas`", pandas)
+    print_row("A policy mistake", refused, "`import pandas`", pandas)
+
+
+JOBS = {"A": two_models, "B": many_scores, "api": in_process, "start": start_up}
+
+if __name__ == "__main__":
+    print_header()
+    for name in [name for name in JOBS if name in sys.argv] or JOBS:
+        JOBS[name]("peers" in sys.argv)

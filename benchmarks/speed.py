@@ -1,4 +1,4 @@
-"""The headline jobs, each beside its reference. Name jobs to run only those; `peers` adds rivals."""
+"""The headline jobs beside their references. Name jobs to run only those; `peers` adds rivals."""
 
 import subprocess
 import sys
@@ -80,7 +80,10 @@ def two_models(peers):
 
 
 def many_scores(peers):
-    make_scores(1_000_000).to_csv(FOLDER / "scores.csv", index=False)
+    # modeldiff-ml refuses a table without a feature column.
+    make_scores(1_000_000).assign(region=np.arange(1_000_000) % 5).to_csv(
+        FOLDER / "scores.csv", index=False
+    )
     job = "B: 1,000,000 rows of scores, CSV"
     ours, bare = race([gate(f"{SCORES} scores.csv"), script(BARE)])
     print_row(job, ours, "a script with no intervals", bare)
@@ -88,7 +91,7 @@ def many_scores(peers):
         peer = install_peer("modeldiff-ml", "modeldiff-ml==0.4.0")
         line = "compare --data scores.csv --target y --baseline-pred old --candidate-pred new"
         command = [peer, *line.split(), "--task", "binary_classification", "--metric", "log_loss"]
-        print_row(job, ours, "modeldiff-ml 0.4.0", *race([command], 3))
+        print_row(job, ours, "modeldiff-ml 0.4.0", *race([command], 3, (0,)))
     make_scores(10_000_000).to_parquet(FOLDER / "scores.parquet")
     print_row(
         "B at 10,000,000 rows, Parquet", *race([gate(f"{SCORES} scores.parquet")], 3), "B", ours

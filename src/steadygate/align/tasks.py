@@ -38,7 +38,7 @@ def is_regression(truth: Column | None, answers: Sequence[Answers], options: Opt
         raise _ambiguity("With no labels, the predictions could be amounts, classes or raw scores.")
     known = truth.require_numbers()
     known = known[~np.isnan(known)]
-    if not known.size or np.isin(known, (known.min(), known.max())).all():
+    if not known.size or ((known == known.min()) | (known == known.max())).all():
         return False
     if not _whole(known) or not (shares or all(map(_whole, predicted))):
         return True
@@ -95,7 +95,9 @@ def _holds_labels(column: Column) -> bool:
 def _are_labels(numbers: Floats, truth: Column | None, cut_off: float | None) -> bool:
     if not _whole(numbers):
         known = truth.numbers if truth else None
-        return known is not None and bool(np.isin(numbers, known).all())
+        return known is not None and bool(
+            (known == numbers[0]).any() and np.isin(numbers, known).all()
+        )
     return cut_off is None or _within_unit(numbers)
 
 

@@ -40,3 +40,26 @@ def partition(bins: Ints, size: int) -> list[Ints]:
     # NumPy sorts 16-bit keys in linear time.
     order = np.argsort(bins.astype(np.min_scalar_type(size)), kind="stable")
     return np.split(order, np.cumsum(np.bincount(bins, minlength=size))[:-1])
+
+
+def sort_with_order(values: Floats) -> tuple[Ints, Floats]:
+    """Return the order that sorts finite values, and the sorted values.
+
+    NumPy sorts several times faster than it argsorts, so each value carries its own index through
+    the sort, in place of its last bits.
+    """
+    index_mask = (1 << len(values).bit_length()) - 1
+    bits = np.ascontiguousarray(values).view(np.int64)
+    # Flipping a negative number's other bits makes the integers sort as the floats do.
+    keys = (bits >> 63) & np.iinfo(np.int64).max
+    keys ^= bits
+    keys &= ~index_mask
+    keys |= np.arange(len(values))
+    keys.sort()
+    keys &= index_mask
+    ordered = values[keys]
+    if (ordered[1:] >= ordered[:-1]).all():
+        return keys, ordered
+    # Values that differ only in those bits are left, and a stable sort is quick on so few.
+    fix = np.argsort(ordered, kind="stable")
+    return keys[fix], ordered[fix]

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from steadygate.stats.arrays import Bools, Floats, Ints, dot, sum_by
+from steadygate.stats.arrays import Bools, Floats, Ints, dot, sort_with_order, sum_by
 from steadygate.stats.sample import Sample
 from steadygate.stats.statistic import Statistic, UndefinedError
 
@@ -24,8 +24,7 @@ class Ranking:
 
     @staticmethod
     def of(scores: Floats, sample: Sample) -> Ranking:
-        order = np.argsort(scores)[::-1]
-        ordered = scores[order]
+        order, ordered = sort_with_order(-scores)
         steps = np.zeros(len(scores), np.intp)
         np.cumsum(ordered[1:] != ordered[:-1], out=steps[1:])
         level = np.empty_like(steps)
@@ -158,7 +157,9 @@ def top_ndcg(ideal: Ranking, actual: Ranking, relevance: Floats, top: float) -> 
 
 def _above(weights: Floats) -> Floats:
     """Return the weight ahead of each level, counting ties as half."""
-    return np.cumsum(weights) - weights / 2
+    ahead = np.cumsum(weights)
+    ahead -= 0.5 * weights
+    return ahead
 
 
 def _bessel(rows: int) -> float:

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(BIN)/uv --quiet
 
-.PHONY: demo test test-integration lint generate bench calibration
+.PHONY: demo test test-integration lint generate lock bench calibration
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
@@ -10,8 +10,8 @@ demo: .venv/.installed
 test: .venv/.developed
 	$(BIN)/pytest -n auto --ignore tests/integration
 
-test-integration: .venv/.developed
-	$(BIN)/pytest -n auto tests/integration
+test-integration: .venv/.developed build/tools/.installed
+	$(BIN)/pytest -n auto --dist loadfile tests/integration
 
 lint: .venv/.developed
 	$(BIN)/ruff check
@@ -20,7 +20,12 @@ lint: .venv/.developed
 	$(BIN)/lint-imports
 
 generate: .venv/.installed
-	$(BIN)/python docs/generate.py
+	$(BIN)/python tools/generate.py
+
+lock: .venv/.installed
+	$(UV) pip compile pyproject.toml --extra skops --extra onnx --extra xgboost --extra lightgbm \
+		--python-version 3.11 --python-platform linux --no-header --no-annotate \
+		--upgrade --output-file container/requirements.txt
 
 bench: .venv/.installed
 	$(BIN)/python benchmarks/speed.py
@@ -36,4 +41,8 @@ calibration: .venv/.installed
 
 .venv/.developed: .venv/.installed
 	$(UV) pip install --python .venv --compile-bytecode --editable . --requirements pyproject.toml --all-extras --group dev
+	touch $@
+
+build/tools/.installed: tests/integration/install-tools.sh
+	$< $(CURDIR)/build/tools
 	touch $@

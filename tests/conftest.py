@@ -1,11 +1,16 @@
+import os
 import shlex
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from forge import Forge
 from kit import Run, scores
 from steadygate.cli import main
+
+PLATFORM_VARIABLES = ("GITHUB_", "GH_", "GITLAB_", "CI_", "INPUT_", "STEADYGATE_", "COLUMNS")
 
 settings.register_profile(
     "seeded",
@@ -21,9 +26,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith(PLATFORM_VARIABLES)]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("STEADYGATE_CACHE_DIR", str(tmp_path / "cache"))
-    for name in ("GITHUB_ACTIONS", "GITLAB_CI", "COLUMNS", "STEADYGATE_DEBUG"):
-        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture
@@ -46,3 +51,25 @@ def gate(cli):
     scores(4000).to_csv("val.csv", index=False)
     line = "check --candidate column:new --baseline column:old --data val.csv --target y"
     return lambda more="", *words: cli(f"{line} {more}", *words)
+
+
+@pytest.fixture
+def forge():
+    with Forge() as server:
+        yield server
+
+
+@pytest.fixture
+def github(forge, monkeypatch):
+    """The variables of a GitHub Actions step for pull request 7, with the API on loopback."""
+    Path("event.json").write_text('{"pull_request": {"number": 7}}')
+    for name, value in forge.github_variables(Path.cwd()).items():
+        monkeypatch.setenv(name, value)
+    return forge
+
+
+@pytest.fixture
+def gitlab(forge, monkeypatch):
+    for name, value in forge.gitlab_variables().items():
+        monkeypatch.setenv(name, value)
+    return forge

@@ -1,9 +1,11 @@
 """Small tables, models and shortcuts that many tests share."""
 
 import json
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -129,3 +131,42 @@ class Run:
     @property
     def markdown(self):
         return Path("steadygate-report/report.md").read_text("utf-8")
+
+
+def git(*arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    return subprocess.run(
+        ["git", *identity, *arguments], check=True, capture_output=True, text=True
+    ).stdout
+
+
+def commit_all():
+    git("init", "--initial-branch", "main")
+    git("add", "--all")
+    git("commit", "--message", "Add files")
+
+
+def read_outputs(path="output"):
+    return dict(line.split("=", 1) for line in Path(path).read_text().splitlines())
+
+
+def write_releases():
+    """Write a model, and for each verdict the options of a release that gets it."""
+    joblib.dump(fit_pipeline(), "old.joblib")
+    joblib.dump(fit_pipeline(LogisticRegression(C=0.9)), "new.joblib")
+    joblib.dump(fit_pipeline(features=["plan"]), "broken.joblib")
+    customers(4000).to_csv("val.csv", index=False)
+    customers(300).to_csv("few.csv", index=False)
+    usual = {
+        "candidate": "new.joblib",
+        "baseline": "old.joblib",
+        "data": "val.csv",
+        "target": "churn",
+    }
+    changes = {
+        "pass": {},
+        "warn": {"data": "few.csv"},
+        "block": {"candidate": "broken.joblib"},
+        "error": {"target": "absent"},
+    }
+    return {verdict: usual | change for verdict, change in changes.items()}

@@ -1,8 +1,6 @@
-import runpy
-
-from kit import ROOT
+from generate import generated
 
 
 def test_generated_files_are_current():
-    for path, text in runpy.run_path(ROOT / "docs/generate.py")["generated"]().items():
+    for path, text in generated().items():
         assert path.read_text("utf-8") == text, f"run `make generate` to refresh {path.name}"

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -106,3 +107,12 @@ def test_a_required_refit_rule_turns_refits_on():
     assert check_model(fit_pipeline()).refits is None
     assert "only predictions" in refusal(check, scores(), policy="strict")
     assert "python: factory" in refusal(refit, lambda rows: rows.age / 100)
+
+
+def test_a_frozen_model_is_retrained_and_not_tested_on_its_own_rows():
+    frozen = pytest.importorskip("sklearn.frozen")
+    train = customers(1500, seed=1)
+    forest = frozen.FrozenEstimator(fit_pipeline(RandomForestClassifier(10)))
+    model = CalibratedClassifierCV(forest, cv=2).fit(train[FEATURES], train.churn)
+    found = values(refit(model, train_data=train, splits=2))
+    assert found["refit.roc_auc"] == pytest.approx(found["candidate.roc_auc"], abs=0.05)

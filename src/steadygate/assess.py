@@ -14,7 +14,7 @@ from steadygate.judge import judge, needs_refits
 from steadygate.measure import measure
 from steadygate.measure.evidence import list_cautions, measure_flags
 from steadygate.measure.primary import require_known_metric
-from steadygate.options import Options, is_none
+from steadygate.options import Options, is_none, name_gate
 from steadygate.policy import Policy
 from steadygate.progress import Progress
 from steadygate.report import Provenance, Report
@@ -57,7 +57,7 @@ def assess(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         seconds=round(time.monotonic() - started, 3),
     )
-    return judge(replace(report, provenance=provenance), policy)
+    return judge(replace(report, name=name_gate(options), provenance=provenance), policy)
 
 
 def _why_no_refit(inputs: Inputs, options: Options) -> str | None:

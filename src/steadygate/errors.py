@@ -1,7 +1,17 @@
 """The one exception that means the gate could not run, and helpers for wording it."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
+
+
+@dataclass(frozen=True)
+class Spot:
+    """One mistake at a line of a policy."""
+
+    file: str
+    line: int
+    text: str
 
 
 class GateError(Exception):
@@ -11,10 +21,13 @@ class GateError(Exception):
     terminal and kept out of anything that may be posted.
     """
 
-    def __init__(self, message: str, *, detail: str | None = None) -> None:
+    def __init__(
+        self, message: str, *, detail: str | None = None, spots: tuple[Spot, ...] = ()
+    ) -> None:
         super().__init__(f"{message}\n{detail}" if detail else message)
         self.message = message
         self.detail = detail
+        self.spots = spots
 
 
 def list_some(items: Iterable[object], most: int = 8) -> str:

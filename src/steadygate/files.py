@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 from steadygate.errors import GateError, suggest
+from steadygate.revisions import LFS_POINTER, PREFIX, fetch_revision
 
 TABLE_ENDINGS = {
     "delimited": (".csv", ".tsv", ".tab"),
@@ -25,7 +26,7 @@ def table_format(path: Path) -> str | None:
 
 def require_file(name: str, purpose: str) -> Path:
     """Return the path of a file or folder that holds real content."""
-    path = Path(name).expanduser()
+    path = fetch_revision(name, purpose) if name.startswith(PREFIX) else Path(name).expanduser()
     if not path.exists():
         if path.with_name(f"{path.name}.dvc").exists():
             raise GateError(f"{purpose}: {name} is tracked by DVC but not fetched. Run `dvc pull`.")
@@ -45,7 +46,7 @@ def require_file(name: str, purpose: str) -> Path:
         raise GateError(f"{purpose}: cannot read {name}: {error.strerror}.") from error
     if not head:
         raise GateError(f"{purpose}: {name} is empty. Check the step that writes it.")
-    if head.startswith(b"version https://git-lfs"):
+    if head.startswith(LFS_POINTER):
         raise GateError(
             f"{purpose}: {name} is a Git LFS pointer, not the file itself. Run `git lfs pull`, or "
             "check out with `lfs: true`."

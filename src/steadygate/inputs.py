@@ -75,10 +75,8 @@ def read_inputs(
 
     leaked = None
     if train is not None:
-        roles = {data.find(name) for name in (options.id, options.weight) if name}
-        leaked = find_overlap(
-            data, train, options.id, {*taken, *(place for place in roles if place is not None)}
-        )
+        compared = _content_columns(data, models.get("candidate"), taken, options)
+        leaked = find_overlap(data, train, options.id, compared)
     kept = _keep_rows(data, design, leaked, notes)
     predictions = replace(alignment.predictions, design=design)
     if not kept.all():
@@ -130,6 +128,20 @@ def _run_models(
         for role, model in models.items()
     }
     return models, {role: collect() for role, collect in waiting.items()}
+
+
+def _content_columns(
+    data: Table, model: "Model | None", taken: set[int], options: Options
+) -> set[int]:
+    """Return the columns that make a row the same row: what the model sees, and its label."""
+    if model is not None:
+        names = [*model.features.used, options.target, options.group, options.time]
+        return {place for name in names if name and (place := data.find(name)) is not None}
+    return (
+        data.named.keys()
+        - taken
+        - {data.find(name) for name in (options.id, options.weight) if name}
+    )
 
 
 def _keep_rows(data: Table, design: Design, leaked: Bools | None, notes: list[str]) -> Bools:

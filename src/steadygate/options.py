@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 import click
 
 from steadygate.errors import GateError, suggest
+from steadygate.formats import FORMATS
 
 NONE = "none"
-FORMATS = ("json", "md")
 MOST_SPLITS = 10_000
 
 
@@ -39,6 +42,7 @@ class Option:
     many: bool = False
     commas: bool = False
     objects: bool = False
+    in_policy: bool = True
 
 
 def _option(text: str, metavar: str | None = None, *, default: Any = None, **details: Any) -> Any:
@@ -46,8 +50,8 @@ def _option(text: str, metavar: str | None = None, *, default: Any = None, **det
     return field(default=default or () if option.many else default, metadata={"option": option})
 
 
-def _flag(text: str, *, default: bool = False) -> Any:
-    return _option(text, default=default, type=click.BOOL)
+def _flag(text: str, *, default: bool = False, **details: Any) -> Any:
+    return _option(text, default=default, type=click.BOOL, **details)
 
 
 def _list(text: str, metavar: str, **details: Any) -> Any:
@@ -144,6 +148,15 @@ class Options:
     baseline_requirements: str | None = _option("The same for the baseline.", "FILE")
     candidate_python: str | None = _option("Run the candidate under this interpreter.", "PATH")
     baseline_python: str | None = _option("The same for the baseline.", "PATH")
+    requirements: tuple[str, ...] = _option(
+        "An extra package for both models, or a file that lists some. Repeatable.",
+        "PACKAGE",
+        many=True,
+    )
+    python: str | None = _option(
+        "An interpreter for any model whose library versions it has. Default: $STEADYGATE_PYTHON.",
+        "PATH",
+    )
     install: bool = _flag(
         "Install the library versions that a model was saved with, where they differ.", default=True
     )
@@ -152,6 +165,10 @@ class Options:
     )
     trust: tuple[str, ...] = _list("Types that a skops file may construct.", "TYPE")
     pass_env: tuple[str, ...] = _list("Environment variables that models may see.", "NAME")
+    allow_code: bool = _flag(
+        "Run models that are code even in a pull_request_target job. Not a policy key.",
+        in_policy=False,
+    )
     timeout: float = _option(
         "The longest that a model may take to load, to predict one batch or to refit once.",
         "SECONDS",
@@ -161,8 +178,16 @@ class Options:
 
     out: str = _option("The report folder.", "FOLDER", default="steadygate-report")
     format: tuple[str, ...] = _list(
-        "The reports to write.", "A,B,...", default=FORMATS, type=click.Choice(FORMATS)
+        "The reports to write.",
+        "A,B,...",
+        default=tuple(name for name, kind in FORMATS.items() if kind.default),
+        type=click.Choice(list(FORMATS)),
     )
+    name: str | None = _option(
+        "Tells this gate's comment from others. Default: made from the candidate and the data.",
+        "TEXT",
+    )
+    comment: bool = _flag("Keep one comment up to date on the pull or merge request.")
     seed: int = _option("The seed of the splits.", "NUMBER", default=0, type=click.IntRange(0))
     confidence: float = _option(
         "The level of every interval.", "LEVEL", default=0.95, type=click.FloatRange(0.5, 0.9999)
@@ -213,6 +238,42 @@ def settle_options(from_policy: Mapping[str, Any], given: Mapping[str, Any]) -> 
             "a label column or both."
         )
     return options
+
+
+def salvage_options(from_policy: Mapping[str, Any], given: Mapping[str, Any]) -> Options:
+    """Return the options that are sound, so that a failed run still knows where to report."""
+    chosen: dict[str, Any] = {}
+    for name, value in (*from_policy.items(), *given.items()):
+        with contextlib.suppress(GateError):
+            chosen |= {} if value is None else {name: convert_option(name, value)}
+    return Options(**chosen)
+
+
+def name_gate(options: Options) -> str:
+    """Return a name that differs between a repository's gates, and not between commits."""
+    if options.name:
+        return options.name
+    root = Path(os.environ.get("GITHUB_WORKSPACE") or os.environ.get("CI_PROJECT_DIR") or ".")
+    here, root = Path.cwd(), root.resolve()
+    folder = (
+        here.relative_to(root).as_posix() if here != root and here.is_relative_to(root) else None
+    )
+    parts = {"": options.candidate, "on ": options.data, "for ": options.target, "in ": folder}
+    name = " ".join(word + part for word, part in parts.items() if isinstance(part, str))
+    # A commit's hash or a build's number in a file name would start a new comment each time.
+    return re.sub(r"(?<![0-9A-Za-z])(?=[a-f]*\d)[0-9a-f]{7,}(?![0-9A-Za-z])", "*", name)
+
+
+def describe_option(name: str) -> str:
+    option, default = OPTIONS[name], getattr(Options, name)
+    shown = (
+        ",".join(default)
+        if option.many
+        else "on" * default
+        if isinstance(default, bool)
+        else default
+    )
+    return option.help if shown in {None, ""} else f"{option.help} Default: {shown}."
 
 
 def convert_option(name: str, value: Any) -> Any:

@@ -9,8 +9,11 @@ from enum import StrEnum
 from functools import cache
 from typing import Any
 
+from steadygate.errors import Spot
+
 SCHEMA_VERSION = 1
 GENERATOR = "steadygate"
+MARKER = f"<!-- {GENERATOR} -->"
 
 
 class Outcome(StrEnum):
@@ -49,6 +52,11 @@ class Measure:
     rough: bool | None = None
     reason: str | None = None
     judged_as: float | None = None
+
+    def is_apart_from(self, other: Measure) -> bool:
+        """Whether both have intervals, and these do not meet."""
+        pairs = ((self.high, other.low), (other.high, self.low))
+        return any(high is not None and low is not None and high < low for high, low in pairs)
 
     @staticmethod
     def plain(value: float, method: str, rows: int | None = None) -> Measure:
@@ -100,6 +108,12 @@ class RuleResult:
     file: str | None = None
     line: int | None = None
 
+    @property
+    def sentence(self) -> str:
+        """The reason and the advice, with the slice where the reason does not name it."""
+        named = f"{self.slice}: " if self.slice and self.outcome == Outcome.SKIPPED else ""
+        return f"{named}{self.reason} {self.advice or ''}".strip()
+
 
 @dataclass(frozen=True)
 class Split:
@@ -148,16 +162,19 @@ class Failure:
 
     message: str
     detail: str | None = None
+    spots: tuple[Spot, ...] = ()
 
 
 @dataclass(frozen=True)
 class Report:
     """Everything that a run found. Until it is judged, its verdict is `error`.
 
+    `name` tells this gate from others in its repository.
     `facts` describe the run for a rule's `when`. `notes` state what was inferred or left out.
     """
 
     verdict: Verdict = Verdict.ERROR
+    name: str | None = None
     task: str | None = None
     primary: str | None = None
     confidence: float | None = None

@@ -15,6 +15,7 @@ from steadygate.measure.refits import measure_refits, score_split
 from steadygate.options import Options
 from steadygate.predictions import Design, Predictions, has_label
 from steadygate.report import Refits, Report, Split
+from steadygate.secrets import redact
 from steadygate.sources.models import Model
 from steadygate.stats.arrays import Array, Bools
 from steadygate.stats.splits import TEST, TRAIN, Splitter
@@ -91,6 +92,7 @@ def retrain(
             continue
         plan = {
             "truth": targets,
+            "groups": pool.design.groups,
             "seeds": list(sides),
             "sides": np.stack(list(sides.values())),
             "jobs": options.jobs,
@@ -115,6 +117,12 @@ def retrain(
         notes.append(
             f"Too rare to be on both sides of every refit split: class {quote_some(rare, 4)}."
         )
+    shipped, again = report.measures["candidate.primary"], measures[f"refit.{primary}"]
+    if shipped.is_apart_from(again):
+        notes.append(
+            "The refits score unlike the model as shipped. They train on other rows, and without "
+            "arguments to `fit` such as sample weights."
+        )
     return replace(
         report,
         measures={**report.measures, **name_primary(measures, primary, primary)},
@@ -129,7 +137,7 @@ def _score(
     test = np.flatnonzero(side == TEST)
     split = Split(seed, int((side == TRAIN).sum()), len(test), None)
     if isinstance(answers, str):
-        return replace(split, error=answers), {}
+        return replace(split, error=redact(answers)), {}
     try:
         output = alignment.output("candidate", answers)
     except GateError as error:

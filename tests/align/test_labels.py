@@ -206,3 +206,26 @@ def test_ordered_words_need_their_order():
     assert values(check(words, class_order="low,mid,high")) == pytest.approx(
         values(check(grades, task="ordinal"))
     )
+
+
+def test_a_stray_label_does_not_make_a_binary_model_multiclass():
+    data = customers()
+    data.loc[:9, "churn"] = "?"
+    assert "1.25%" in refusal(check_model, fit_pipeline(), data)
+    report = check_model(fit_pipeline(), data, label_map="?=")
+    assert (
+        report.measures["candidate.roc_auc"]
+        == check_model(fit_pipeline(), data[10:]).measures["candidate.roc_auc"]
+    )
+    assert check_model(fit_pipeline(), data, task="multiclass").task == "multiclass"
+
+
+def test_a_shift_is_noticed_though_the_last_class_is_absent():
+    frame = class_scores(names=range(4))
+    assert "do not match" in refusal(check_classes, frame[frame.y < 3].assign(y=frame.y + 1))
+
+
+def test_one_cut_off_cannot_serve_two_scales():
+    frame = scores().assign(new=lambda rows: logit(rows.old))
+    assert "--baseline-threshold" in refusal(check, frame, threshold=0)
+    assert values(check(frame, threshold=0, baseline_threshold=0.5))["consistency.flips"] == 0

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -109,15 +110,18 @@ def test_only_the_gates_own_files_are_deleted(gate):
         "assess.measure",
         "assess.judge",
         "render.terminal.summarise",
+        "render.junit.group_by_rule",
         "render.markdown.summarise",
     ],
 )
 @pytest.mark.parametrize("fault", [ZeroDivisionError, MemoryError, KeyboardInterrupt, SystemExit])
 def test_a_fault_in_any_stage_is_exit_2(gate, monkeypatch, stage, fault):
     def fail(*_, **__):
+        monkeypatch.setattr(f"steadygate.{stage}", sound)
         raise fault
 
     assert gate().code == 0
+    sound = resolve_name(f"steadygate.{stage}")
     monkeypatch.setattr(f"steadygate.{stage}", fail)
     run = gate()
     assert (run.code, run.out, run.report["verdict"]) == (2, "", "error")

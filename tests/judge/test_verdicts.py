@@ -206,3 +206,18 @@ def test_a_much_better_model_is_blocked_as_better_but_different():
     found = result(check(scores(3000, drop=-4)), "consistency.kappa")
     assert found.outcome == "block"
     assert "better, but different" in found.advice
+
+
+@pytest.mark.parametrize(("groups", "outcome"), [(1, "block"), (2, "warn")])
+def test_a_collapse_in_a_slice_of_few_groups_never_passes(groups, outcome):
+    frame = scores(8000).assign(site=lambda rows: rows.index % 80)
+    hit = frame.site < groups
+    frame = frame.assign(part=np.where(hit, "hit", "rest"), new=frame.new.mask(hit, 1 - frame.new))
+    report = check(frame, group="site", slice="part")
+    assert outcome in {found.outcome for found in report.rules if found.slice == "part=hit"}
+
+
+def test_a_slice_that_the_baseline_had_exactly_right_is_judged():
+    frame = amounts().assign(part=["exact"] * 50 + ["rest"] * 550)
+    frame["old"] = frame.old.mask(frame.part == "exact", frame.y)
+    assert result(check(frame, slice="part"), "slice_drop", "part=exact").outcome == "block"

@@ -163,3 +163,20 @@ def test_one_row_of_a_class_proves_nothing():
     gain = check(frame, task="multiclass").measures["gain.balanced_accuracy"]
     assert gain.value == pytest.approx(-1 / 3)
     assert gain.p_value > 0.2
+
+
+def test_a_rare_class_on_which_the_models_agree_still_adds_doubt():
+    y = np.repeat([0, 1], [1470, 30])
+    old, new = y.copy(), y.copy()
+    new[:45] = 1
+    gain = check(pd.DataFrame({"y": y, "old": old, "new": new})).measures["gain.balanced_accuracy"]
+    assert gain.p_value > 0.05
+    assert gain.high > 0
+
+
+def test_a_flawless_macro_average_is_as_wide_as_a_flawless_proportion():
+    y = np.arange(150) % 3
+    measures = check(pd.DataFrame({"y": y, "new": y}), baseline="none", task="multiclass").measures
+    assert measures["candidate.balanced_accuracy"].low == pytest.approx(
+        measures["candidate.accuracy"].low, abs=0.001
+    )

@@ -8,11 +8,19 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+    VotingClassifier,
+)
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.multiclass import OutputCodeClassifier
-from sklearn.preprocessing import FunctionTransformer
-from sklearn.svm import LinearSVC
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import SVC, LinearSVC
 
 from kit import FEATURES, check_model, customers, fit_pipeline, refusal, values
 
@@ -68,7 +76,9 @@ def test_onnx_with_an_input_for_each_column(zipmap):
     sample = TRAIN[FEATURES][:1].astype({"age": "float32", "spend": "float32", "plan": object})
     graph = skl2onnx.to_onnx(model, sample, options={LogisticRegression: {"zipmap": zipmap}})
     Path("m.onnx").write_bytes(graph.SerializeToString())
-    assert_predicts("m.onnx", positive(model, DATA), DATA.iloc[:, ::-1])
+    data = DATA.replace({"plan": {"pro": " pro"}})
+    report = assert_predicts("m.onnx", positive(model, data), data.iloc[:, ::-1])
+    assert values(report)["data.unseen_category_rate"] == pytest.approx((DATA.plan == "pro").mean())
 
 
 def test_onnx_with_one_matrix():
@@ -202,3 +212,85 @@ def test_classifiers_without_probabilities():
     report = check_model(plain, DATA)
     assert report.primary == "balanced_accuracy"
     assert values(report)["candidate.accuracy"] == pytest.approx(plain.score(DATA, DATA.churn))
+
+
+def boosters():
+    xgboost, lightgbm = pytest.importorskip("xgboost"), pytest.importorskip("lightgbm")
+    return xgboost.XGBClassifier(n_estimators=5, enable_categorical=True), lightgbm.LGBMClassifier(
+        n_estimators=5, verbose=-1
+    )
+
+
+def assert_predicts_here(model, features, data):
+    data.to_csv("val.csv", index=False)
+    assert (
+        values(check_model(model, "val.csv", baseline=positive(model, features)))["consistency.mad"]
+        < 1e-7
+    )
+
+
+def test_boosters_keep_their_categories_inside_other_estimators():
+    scale = make_column_transformer((StandardScaler(), ["spend"]), remainder="passthrough")
+    models = [
+        make_pipeline(clone(scale).set_output(transform="pandas"), booster)
+        for booster in boosters()
+    ]
+    for model in (
+        *models,
+        VotingClassifier(list(zip("ab", boosters(), strict=True)), voting="soft"),
+    ):
+        assert_predicts_here(model.fit(typed(TRAIN), CHURNED), typed(CODED), CODED)
+
+
+def test_lightgbm_with_ordered_and_integer_categories():
+    def retyped(frame):
+        return frame[FEATURES].astype({"plan": pd.CategoricalDtype(PLANS.categories, ordered=True)})
+
+    model = boosters()[1].fit(retyped(TRAIN), CHURNED, categorical_feature=["age"])
+    assert_predicts_here(model, retyped(CODED), CODED)
+
+
+def test_a_booster_of_numbers_gets_no_category_codes():
+    decades = [frame[NUMBERS].assign(age=frame.age // 10 * 10) for frame in (TRAIN, CODED)]
+    data = decades[1].assign(churn=CODED.churn)
+    data.to_parquet("parts", partition_cols=["age"], index=False)
+    for model in boosters():
+        expected = values(check_model(model.fit(decades[0], CHURNED), data))
+        for other in ("parts", data.astype({"age": "category"})):
+            assert values(check_model(model, other)) == pytest.approx(expected)
+
+
+def test_numbered_columns_are_names_too():
+    numbered = {"age": 0, "spend": 1}
+    model = boosters()[0].fit(TRAIN[NUMBERS].rename(columns=numbered), CHURNED)
+    data = CODED.rename(columns=numbered)
+    assert_predicts_here(model, data[[0, 1]], data[[1, 0, "churn"]])
+
+
+@pytest.mark.parametrize("kind", [SVC, LinearSVC])
+def test_onnx_margins_point_the_right_way(kind):
+    skl2onnx = pytest.importorskip("skl2onnx")
+    model = kind().fit(TRAIN[NUMBERS].to_numpy(), CHURNED)
+    Path("m.onnx").write_bytes(
+        skl2onnx.to_onnx(model, np.zeros((1, 2), "float32")).SerializeToString()
+    )
+    report = check_model("m.onnx", CODED[[*NUMBERS, "churn"]], baseline=model)
+    assert values(report)["consistency.spearman"] > 0.999
+
+
+def test_recipes_that_clone_alone_could_not_retrain():
+    catboost = pytest.importorskip("catboost")
+    stopped = boosters()[0].set_params(early_stopping_rounds=2)
+    stopped.fit(typed(TRAIN), CHURNED, eval_set=[(typed(CODED), CODED.churn)], verbose=False)
+    piped = make_pipeline(catboost.CatBoostClassifier(9, verbose=0, allow_writing_files=False))
+    piped.fit(TRAIN[FEATURES], CHURNED, catboostclassifier__cat_features=["plan"])
+    searched = GridSearchCV(LogisticRegression(), {}, cv=GroupKFold(2)).fit(
+        TRAIN[NUMBERS], CHURNED, groups=TRAIN.age
+    )
+    for model in (stopped, piped, searched):
+        assert (
+            values(check_model(model, CODED, refit=True, splits=2, jobs=1, group="age"))[
+                "refit.failed_rate"
+            ]
+            == 0
+        )

@@ -237,7 +237,8 @@ def test_custom_transformers():
     assert "needs the module 'train'" in refusal(check_model, "module.pkl")
 
 
-def test_a_missing_extra_names_its_install_command():
+def test_a_missing_extra_names_its_install_command(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
     Path("m.onnx").write_bytes(b"\x08\x07")
     Path("onnxruntime.py").write_text("raise ModuleNotFoundError('absent', name='onnxruntime')")
     assert "steadygate[onnx]" in refusal(check_model, "m.onnx")
@@ -275,6 +276,9 @@ def test_a_frame_crosses_to_the_worker_unchanged():
         {
             "number": [1, 2],
             "flag": [True, False],
+            "maybe": pd.array([True, None]),
+            "absent": pd.Series(["a", None], dtype=object),
+            "date": [pd.Timestamp("2024-01-01").date()] * 2,
             "text": ["é", np.nan],
             "kind": pd.Categorical(["b", None], ["b", "a"], ordered=True),
             "day": pd.to_datetime(["2024-01-01", None]),
@@ -320,3 +324,19 @@ def test_only_known_names_with_plain_versions_are_taken_from_mlflow():
         "numpy": "2.1.0",
         "scikit-learn": sklearn.__version__,
     }
+
+
+def test_text_codes_stay_text_when_this_table_has_only_digits():
+    codes = {"plan": {"basic": "01", "plus": "02", "pro": "A3"}}
+    model, data = (
+        fit_pipeline(train=TRAIN.replace(codes)),
+        customers().query("plan != 'pro'").replace(codes),
+    )
+    data.to_csv("val.csv", index=False)
+    assert values(check_model(model, "val.csv")) == values(check_model(model, data))
+
+
+def test_the_training_table_shows_the_categories_of_an_opaque_model():
+    data = customers().assign(plan=lambda rows: " " + rows.plan)
+    report = check_model(lambda rows: rows.age / 100, data, train_data=TRAIN)
+    assert values(report)["data.unseen_category_rate"] == 1

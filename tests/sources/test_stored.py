@@ -64,3 +64,13 @@ def test_arrays_from_python(frame):
 
 def test_the_label_column_is_no_prediction(frame):
     assert "label column itself" in refusal(check, frame, candidate="column:y")
+
+
+def test_an_index_joins_if_it_is_the_id_and_else_must_agree(frame):
+    shuffled = frame.sample(frac=1, random_state=0)
+    report = check(frame.set_index("key"), candidate=shuffled.set_index("key").new, id="key")
+    assert values(report) == values(check(frame))
+    assert "another order" in refusal(check, frame, candidate=shuffled.new)
+    assert values(check(shuffled, candidate=shuffled.new.to_numpy())) == pytest.approx(
+        values(check(frame))
+    )

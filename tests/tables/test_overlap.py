@@ -35,7 +35,8 @@ def test_leaked_rows_are_found_by_content_and_left_out():
 
 def test_one_leaked_row_warns():
     train, fresh = (
-        rows.assign(visits=rows.index * 37 % 501) for rows in (customers(1500, seed=1), customers())
+        rows.assign(spend=rows.spend + np.sin(rows.index + len(rows)))
+        for rows in (customers(1500, seed=1), customers())
     )
     report = check_model(fit_pipeline(), pd.concat([fresh, train[:1]]), train_data=train)
     assert result(report, "data.overlap_rate").outcome == "warn"
@@ -57,3 +58,32 @@ def test_rows_that_coincide_by_chance_are_no_leak(columns, seed):
 def test_a_leak_shows_among_chance_twins():
     train = categorical(8000, 1, 14)
     assert 0.05 < overlap(pd.concat([categorical(1600, 0, 14), train[:400]]), train) <= 0.21
+
+
+def mark(frame, value):
+    return frame.assign(split=value, number=np.arange(len(frame)))
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        lambda rows: mark(rows, "val"),
+        lambda rows: rows.assign(y=rows.y == 1),
+        lambda rows: rows.astype({"a": "float32"}),
+        lambda rows: rows.round({"a": 6}),
+        lambda rows: rows.assign(day=pd.to_datetime(rows.day)),
+    ],
+)
+def test_another_export_of_the_same_rows_is_still_a_leak(export):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(1500, 2)), columns=["a", "b"])
+    rows = rows.assign(
+        y=rng.integers(2, size=1500), day=rng.choice(["2024-01-01", "2024-01-02"], 1500)
+    )
+    assert overlap(export(rows[:1000]), mark(rows[500:], "train")) == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_large_id_is_the_same_as_a_float():
+    frame = scores().assign(key=2e10 + 1e10 * np.arange(1000))
+    report = check(frame, id="key", train_data=frame[:500].astype({"key": int}))
+    assert values(report)["data.overlap_rate"] == 0.5

@@ -1,3 +1,5 @@
+import uuid
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,3 +65,16 @@ def test_unusable_role_columns(option, cells, expected):
 def test_rows_of_weight_zero_count_for_nothing():
     frame = scores().assign(w=[0, 1] * 500)
     assert values(check(frame, weight="w")) == values(check(frame[1::2]))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.cut(np.arange(300), 3),
+        pd.period_range("2024-01", periods=3, freq="M").repeat(100),
+        [uuid.UUID(int=row % 3) for row in range(300)],
+        [bytes([255 - row % 3]) for row in range(300)],
+    ],
+)
+def test_any_plain_type_can_slice(column):
+    assert list(slices(column).values()) == [100] * 3

@@ -121,6 +121,8 @@ class Alignment:
             classes.require_matching(vocabularies[0], other)
         declared = [self.name_of(role, name) for role in answers for name in answers[role].classes]
         classes.require_distinct(vocabularies, declared)
+        if DATA in known and not self._options.task:
+            classes.require_no_strays(known[DATA], declared)
         self._note_classes(known, answers)
         listed = next(
             (role for role in answers if len(answers[role].classes) == 2 and answers[role].labels),
@@ -196,6 +198,15 @@ class Alignment:
                 "The baseline gives scores and the candidate only labels, so most rules could not "
                 "be "
                 "checked. Give the candidate's scores, or say --labels-only."
+            )
+        shared_cut_off = (
+            self._options.threshold is not None and self._options.baseline_threshold is None
+        )
+        if shared_cut_off and old.kind != ScoreKind.NONE:
+            raise GateError(
+                "One model gives raw scores and the other probabilities, so one cut-off cannot "
+                "serve "
+                "both. Give the baseline's with --baseline-threshold."
             )
         words = {
             ScoreKind.NONE: "only labels",

@@ -37,6 +37,7 @@ class Vocabulary:
         shares: dict[str, float] = defaultdict(float)
         for name, share in self.shares.items():
             shares[mapping.get(name, name)] += share
+        shares.pop("", None)  # Mapped to nothing, a label is missing.
         return Vocabulary(self.owner, dict(shares))
 
     def share_outside(self, other: "Vocabulary") -> float:
@@ -77,6 +78,11 @@ def as_pair(names: Collection[str]) -> tuple[str, str] | None:
 def require_matching(reference: Vocabulary, other: Vocabulary) -> None:
     """Refuse two sets of classes that look like one set under different names."""
     ours, theirs = reference.shares.keys(), other.shares.keys()
+    if ours < theirs and other.share_outside(reference) > 2 * RARE_SHARE:
+        # The table may count from 1 where the model counts from 0, and lack its last class.
+        theirs_first = sort_names(theirs)[: len(ours)]
+        if _is_shifted(ours, theirs_first) and set(theirs_first) != ours and "0" not in ours:
+            raise mismatch(reference.owner, ours, other.owner, theirs)
     if ours <= theirs or theirs <= ours:
         return
     stray = max(reference.share_outside(other), other.share_outside(reference))
@@ -105,6 +111,18 @@ def require_distinct(vocabularies: Sequence[Vocabulary], declared: Collection[st
                 "with --label-map FROM=TO.",
                 detail=f"The spellings: {quote_some(sorted(names))}",
             )
+
+
+def require_no_strays(data: Vocabulary, declared: Collection[str]) -> None:
+    """Refuse labels that would turn two-class models into a multiclass task unasked."""
+    if len(set(declared)) == 2 and (strays := data.shares.keys() - set(declared)):
+        share = sum(data.shares[name] for name in strays)
+        raise GateError(
+            f"The models know two classes, but {share:.2%} of {data.owner} holds others. If those "
+            "mean no label, say so as in --label-map '?='; if they are classes, say --task "
+            "multiclass.",
+            detail=f"The other labels: {quote_some(sort_names(strays))}",
+        )
 
 
 def require_few_enough(owner: str, classes: int) -> None:

@@ -1,23 +1,29 @@
 """The command line: options in, exit code out."""
 
+import contextlib
 import io
 import signal
 import sys
+from itertools import pairwise
 from typing import NoReturn
 
 import click
 
 from steadygate import __version__
-from steadygate.cli.check import ERROR_EXIT, check_command, fail, find_folder
+from steadygate.cli.check import check_command, fail
+from steadygate.cli.ci import ci_command
+from steadygate.cli.console import ERROR_EXIT, explain_failure, show_failure
+from steadygate.cli.init import init_command
+from steadygate.cli.stored import publish_command
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    commands=[check_command, ci_command, init_command, publish_command],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, prog_name="steadygate")
 def cli() -> None:
     """A quality gate for model releases: may this model replace the one in production?"""
-
-
-cli.add_command(check_command)
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
@@ -30,17 +36,29 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     # A cancelled job should clean up as an interrupted one does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        code = cli.main(arguments, "steadygate", standalone_mode=False)
-    except click.ClickException as error:
+        code = cli.main(arguments, "steadygate", standalone_mode=False, windows_expand_args=False)
+    except BaseException as error:
         code = ERROR_EXIT
-        if arguments[:1] == ["check"]:
-            fail(
-                f"{error.format_message()} See `steadygate check --help`.",
-                None,
-                find_folder(arguments),
-            )
-        else:
-            error.show()
-    except (click.Abort, OSError):
-        code = ERROR_EXIT
+        with contextlib.suppress(BaseException):  # Even the terminal may be gone.
+            _report_failure(error, arguments)
     sys.exit(code)
+
+
+def _report_failure(error: BaseException, arguments: list[str]) -> None:
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        error.show()
+    elif isinstance(error, click.UsageError) and arguments[:1] == ["check"]:
+        # The line could not be parsed, yet its report folder must not keep an earlier verdict.
+        words = [part for word in arguments for part in word.split("=", word.startswith("--"))]
+        given = {
+            flag[2:].replace("-", "_"): value
+            for flag, value in pairwise(words)
+            if flag.startswith("--")
+        }
+        fail(
+            explain_failure(error),
+            given.get("policy"),
+            given | {"comment": "--comment" in words or None},
+        )
+    else:
+        show_failure(explain_failure(error))

@@ -3,139 +3,88 @@
 import contextlib
 import os
 import shutil
-import traceback
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
+from steadygate.cli.console import BLOCK_EXIT, ERROR_EXIT, explain_failure, say, show_failure
+from steadygate.cli.parameters import build_parameters, given_options
 from steadygate.errors import GateError
-from steadygate.options import OPTIONS, Options, flag_for, settle_options
+from steadygate.formats import FORMATS
+from steadygate.options import OPTIONS, Options, name_gate, salvage_options, settle_options
 from steadygate.progress import Progress
 from steadygate.publish.folder import clear_folder, require_room, write_reports
 from steadygate.render.escape import for_log
 from steadygate.report import Failure, Report, Verdict
 
-BLOCK_EXIT, ERROR_EXIT = 1, 2
-DEFAULTS = vars(Options())
 
-
-def _build_parameters() -> list[click.Parameter]:
-    """Every value stays text here, so that the API's own checks are the only ones."""
-    parameters: list[click.Parameter] = []
-    for name, option in OPTIONS.items():
-        flag, default = flag_for(name), DEFAULTS[name]
-        if option.type == click.BOOL:
-            text = option.help + " Default: on." * default
-            parameters.append(click.Option([f"{flag}/--no-{flag[2:]}", name], help=text))
-            continue
-        shown = ",".join(default) if option.many else default
-        text = option.help + f" Default: {shown}." * (shown not in {None, ""})
-        metavar = option.metavar or "|".join(getattr(option.type, "choices", ()))
-        parameters.append(
-            click.Option([flag, name], metavar=metavar, multiple=option.many, help=text)
-        )
-    policy = (
-        "A policy file, or default, strict, lenient or ranking. Default: ./steadygate.yml if "
-        "present."
-    )
-    parameters.insert(4, click.Option(["--policy"], metavar="FILE|PRESET", help=policy))
-    return parameters
-
-
-@click.command("check", params=_build_parameters())
-@click.pass_context
-def check_command(context: click.Context, /, policy: str | None, **values: Any) -> int:
+@click.command("check", params=build_parameters(OPTIONS))
+def check_command(policy: str | None, **values: Any) -> int:
     """Judge a candidate model against the baseline.
 
     A SOURCE is a model file, an MLflow model folder, column:NAME, 'column:p_*', a table of
-    predictions, or python:module:function. Every option may also stand in the policy file.
+    predictions, python:module:function or git:REF:PATH. Options may also stand in the policy file.
 
     Exit codes: 0 pass or warn, 1 block, 2 the gate could not run.
     """
-    given = {
-        name: value
-        for name, value in values.items()
-        if context.get_parameter_source(name) != ParameterSource.DEFAULT
-    }
+    return check(policy, given_options(values))
+
+
+def check(policy: str | None, given: dict[str, Any]) -> int:
     try:
         return _run(policy, given)
-    except GateError as error:
-        message, detail = error.message, error.detail
-    except KeyboardInterrupt:
-        message, detail = "The run was interrupted before it reached a verdict.", None
-    except MemoryError:
-        message, detail = "The machine ran out of memory. Use fewer rows or a larger runner.", None
     except BaseException as error:
-        if os.environ.get("STEADYGATE_DEBUG"):
-            traceback.print_exc()
-        message = (
-            "Steadygate failed unexpectedly. Set STEADYGATE_DEBUG=1 for a traceback, and please "
-            "report it."
-        )
-        if isinstance(error, OSError) and error.strerror:
-            message = (
-                f"The system refused an operation: {error.strerror}. Check the disk's space and "
-                "permissions."
-            )
-        detail = f"{type(error).__name__}: {error}"
-    fail(message, detail, _folder(given.get("out"), policy))
-    return ERROR_EXIT
+        return fail(explain_failure(error), policy, given)
 
 
-def fail(message: str, detail: str | None, folder: Path) -> None:
-    """Say why the gate could not run, and leave a report that says so too."""
-    from steadygate.render.markdown import render_markdown
+def fail(failure: Failure, policy: str | None, given: dict[str, Any]) -> int:
+    """Say why the gate could not run, wherever a verdict would have been told."""
+    from steadygate.cli.announce import announce
+    from steadygate.policy.load import peek_options
 
-    report = Report(error=Failure(message, detail))
+    options = salvage_options(peek_options(policy), given)
+    report, folder, path = Report(name=name_gate(options), error=failure), Path(options.out), None
     with contextlib.suppress(GateError):
         clear_folder(folder)
-    for kind, text in (("json", report.to_json()), ("md", render_markdown(report))):
-        with contextlib.suppress(GateError, OSError):
-            write_reports(folder, {kind: text})
-    first, *rest = map(
-        for_log, [*message.splitlines(), *(f"  {line}" for line in (detail or "").splitlines())]
-    )
-    click.echo("\n".join([f"{click.style('ERROR:', 'red', bold=True)} {first}", *rest]), err=True)
-
-
-def find_folder(arguments: list[str]) -> Path:
-    """Return the report folder of a command line that could not be parsed."""
-    words = [
-        part for argument in arguments for part in argument.split("=", argument.startswith("--"))
-    ]
-    values = dict(pairwise(words))
-    return _folder(values.get("--out"), values.get("--policy"))
-
-
-def _folder(out: str | None, policy: str | None) -> Path:
-    from steadygate.policy.load import peek_option
-
-    chosen = out or peek_option(policy, "out")
-    return Path(chosen if isinstance(chosen, str) and chosen.strip() else DEFAULTS["out"])
+    for name in dict.fromkeys(["json", *_formats(options)]):
+        # The first failure is the one to report.
+        with contextlib.suppress(Exception):
+            written = write_reports(folder, {name: FORMATS[name].render(report)})
+            path = written[0] if name == "json" else path
+    show_failure(failure)
+    announce(report, path, comment=options.comment)
+    return ERROR_EXIT
 
 
 def _run(policy_name: str | None, given: dict[str, Any]) -> int:
     from steadygate.policy import load_policy
-    from steadygate.run import run
 
     policy = load_policy(policy_name)
     options = settle_options(policy.options, given)
-    folder = Path(options.out)
+    folder, formats = Path(options.out), _formats(options)
     # Cleared first, so that even a killed run leaves no earlier verdict behind.
     clear_folder(folder)
-    require_room(folder, options.format)
-    report = run(options, policy, Progress(lambda line: click.echo(for_log(line), err=True)))
+    require_room(folder, formats)
 
-    from steadygate.render.markdown import render_markdown
+    from steadygate.run import run
+
+    report = run(options, policy, Progress(say))
+
+    from steadygate.cli.announce import announce
     from steadygate.render.terminal import render_terminal
 
-    renderers = {"json": Report.to_json, "md": render_markdown}
     summary = render_terminal(report, min(max(shutil.get_terminal_size((110, 0)).columns, 60), 120))
-    paths = write_reports(folder, {kind: renderers[kind](report) for kind in options.format})
-    click.echo(f"{summary}\n\n{for_log('Reports: ' + ', '.join(map(str, paths)))}")
+    paths = write_reports(folder, {name: FORMATS[name].render(report) for name in formats})
+    listed = ", ".join(path.name for path in paths)
+    click.echo(f"{summary}\n\n{for_log(f'Reports in {folder}: {listed}')}")
+    announce(report, paths[-1] if "json" in formats else None, comment=options.comment)
     return {Verdict.PASS: 0, Verdict.WARN: options.warn_exit_code, Verdict.BLOCK: BLOCK_EXIT}[
         report.verdict
     ]
+
+
+def _formats(options: Options) -> list[str]:
+    """On GitLab, add the files that its template declares as reports."""
+    extra = ("junit", "dotenv", "metrics") if os.environ.get("GITLAB_CI") else ()
+    return list(dict.fromkeys([*options.format, *extra]))

@@ -19,6 +19,11 @@ rules:
     evidence: significant
     alpha: 0.01
     optional: true
+  slice_collapse: # a slice of few rows or groups may be unable to prove even this
+    measure: relative_gain.primary
+    slices: each
+    warn_below: {regression: -1.0, other: -0.30}
+    optional: true
   class_recall_drop: # AUC is blind to one class losing recall
     measure: gain.recall
     classes: each

@@ -66,6 +66,8 @@ def _judge_rule(rule: Rule, report: Report) -> list[RuleResult]:
     tried = [part for part in parts if settled[part.name] is None]
     measures = [part.measures[rule.measure] for part in tried]
     trials = [try_limit(limit, measures, report.confidence or 0.95) for limit in rule.limits]
+    if not tried and EACH in (rule.slices, rule.classes) and not rule.optional:
+        raise _UnavailableError("every slice or class is too thin for it, or leaves it undefined")
     for part, own in zip(tried, zip(*trials, strict=True), strict=True):
         settled[part.name] = _conclude(rule, part, list(own), report)
     return [result for result in settled.values() if result]
@@ -118,11 +120,12 @@ def _settle_without_trial(rule: Rule, part: Slice, report: Report) -> RuleResult
     """Return the outcome of a measure that is undefined or too thin to try."""
     measure = part.measures.get(rule.measure, Measure.undefined("it has no labelled rows"))
     undefined = measure.value is None and measure.judged_as is None
+    worse_than_zero = measure.value is None and (measure.judged_as or 0) < 0
+    if worse_than_zero or (undefined and part.name == WHOLE):
+        reason, advice = wording.explain_undefined(rule, part, measure, report)
+        return replace(_result(rule, part, rule.limits[0].tier, reason), advice=advice)
     if part.name == WHOLE:
-        if not undefined:
-            return None
-        reason, advice = wording.explain_undefined(rule, measure, report)
-        return replace(_result(rule, None, rule.limits[0].tier, reason), advice=advice)
+        return None
     if undefined:
         return _result(rule, part, Outcome.SKIPPED, f"undefined: {measure.reason}")
     if measure.rows is not None and measure.rows < FEWEST_SLICE_ROWS:

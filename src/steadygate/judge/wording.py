@@ -8,7 +8,7 @@ from steadygate.errors import count, shorten
 from steadygate.judge.evidence import Trial, judged_value
 from steadygate.metrics import METRICS
 from steadygate.numerals import decimals_for, round_up, show, show_against, show_p, show_share
-from steadygate.policy import Rule
+from steadygate.policy import Limit, Rule
 from steadygate.report import Measure, Report, Slice
 
 MOST_FLIPS_NAMED = 2
@@ -43,54 +43,51 @@ def explain(
 ) -> tuple[str, str | None]:
     """Return the reason and the advice. `doubt` is a block limit passed without the evidence."""
     measure, entry = part.measures[rule.measure], _entry(rule, report)
-    trial = broken or doubt
-    where = f"for {shorten(part.name)} ({count(part.rows, 'row')}), " if part.name else ""
-    if trial is None:
-        if measure.value is None:
-            return (
-                f"{where}{entry.title} is undefined ({measure.reason}), and nothing is worse.",
-                None,
-            )
-        value, limit = show_against(measure.value, rule.limits[-1].value, share=entry.share)
-        beyond = (measure.value - rule.limits[-1].value) * rule.limits[
-            -1
-        ].side > 0 and value != limit
-        ending = (
-            f"past the limit of {limit} only within noise"
-            if beyond
-            else f"within the limit of {limit}"
-        )
-        return f"{where}{entry.title} is {value}, {ending}.", None
-    digits = 2 if "kappa" in entry.family else 3
-    finding = Finding(
-        rule,
-        entry,
-        part,
-        report,
-        *show_against(judged_value(measure), trial.limit.value, share=entry.share, digits=digits),
+    where = _where(part)
+    if (trial := broken or doubt) is None:
+        return where + _say_kept(entry, measure, rule.limits[-1]), None
+    value = judged_value(measure)
+    numbers = show_against(
+        value, trial.limit.value, share=entry.share, digits=2 if "kappa" in entry.family else 3
     )
+    finding = Finding(rule, entry, part, report, *numbers)
     describe, advice = _WORDS.get(entry.family) or _WORDS[entry.family.split(".")[0]]
     if not trial.past:
         return where + _worst_case(finding, trial, measure), _settle(
-            trial, part, "pass it"
+            trial, part, measure, "pass it"
         ) or advice
-    as_usual = measure.value is not None and trial.limit.side == (
-        1 if entry.family in _BAD_WHEN_HIGH else -1
-    )
+    usual_side = 1 if entry.family in _BAD_WHEN_HIGH else -1
+    as_usual = measure.value is not None and trial.limit.side == usual_side
     reason = where + (describe if as_usual else _plainly)(finding)
     if broken and broken.p_value is not None:
         reason += f", which noise does not explain ({show_p(broken.p_value)})"
+    elif broken and not doubt and (measure.p_value or 0) > 1 - (report.confidence or 0.95):
+        reason += ". That may be noise, but this limit does not allow for noise"
+        advice = "Add validation rows to tell, or compare the two trainings."
     if entry.family.startswith("consistency.") and _is_better(report):
         advice = _ACCEPT
     if doubt:
-        block = show_against(judged_value(measure), doubt.limit.value, share=entry.share)[1]
+        block = show_against(value, doubt.limit.value, share=entry.share)[1]
         reason += f". Inconclusive: past the block limit of {block}, but not on enough evidence"
-        advice = _settle(doubt, part, "settle it") or advice
+        advice = _settle(doubt, part, measure, "settle it") or "Add validation rows to settle it."
     return reason + ".", advice
 
 
-def explain_undefined(rule: Rule, measure: Measure, report: Report) -> tuple[str, str]:
-    reason = f"{_entry(rule, report).title} is undefined, because {measure.reason}."
+def _where(part: Slice) -> str:
+    return f"for {shorten(part.name)} ({count(part.rows, 'row')}), " if part.name else ""
+
+
+def _say_kept(entry: Entry, measure: Measure, limit: Limit) -> str:
+    if measure.value is None:
+        return f"{entry.title} is undefined ({measure.reason}), and nothing is worse."
+    value, shown = show_against(measure.value, limit.value, share=entry.share)
+    if (measure.value - limit.value) * limit.side > 0 and value != shown:
+        return f"{entry.title} is {value}, past the limit of {shown} only within noise."
+    return f"{entry.title} is {value}, within the limit of {shown}."
+
+
+def explain_undefined(rule: Rule, part: Slice, measure: Measure, report: Report) -> tuple[str, str]:
+    reason = f"{_where(part)}{_entry(rule, report).title} is undefined, because {measure.reason}."
     return reason, "What cannot be checked does not pass: check the predictions and the data."
 
 
@@ -114,7 +111,10 @@ def explain_absence(rule: Rule, report: Report) -> str:
         ),
         (kind == "refit" and report.refits is None, "refits were not run"),
         (name == "data.overlap_rate", "no --train-data was given"),
-        (name == "data.unseen_category_rate", "the candidate has no category encoder to inspect"),
+        (
+            name == "data.unseen_category_rate",
+            "the candidate lists no categories, and no --train-data shows any",
+        ),
         (name == "candidate.repeat_match_rate", "the candidate is only predictions"),
         (
             rule.measure in report.measures,
@@ -143,8 +143,8 @@ def _is_better(report: Report) -> bool:
     return gain is not None and gain.low is not None and gain.low > 0
 
 
-def _settle(trial: Trial, part: Slice, result: str) -> str | None:
-    if trial.growth is None or part.rows * trial.growth > MOST_ROWS_TO_SETTLE:
+def _settle(trial: Trial, part: Slice, measure: Measure, result: str) -> str | None:
+    if measure.rough or trial.growth is None or part.rows * trial.growth > MOST_ROWS_TO_SETTLE:
         return None
     return (
         f"About {round_up(part.rows * trial.growth):,} rows would {result}, if the estimate holds."

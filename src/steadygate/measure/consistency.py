@@ -10,7 +10,7 @@ import numpy as np
 from steadygate.catalog import CATALOG
 from steadygate.measure.record import record, take_measure
 from steadygate.measure.rows import Cells, Rows
-from steadygate.metrics import UNIT, agreement
+from steadygate.metrics import SIGNED, UNIT, agreement
 from steadygate.metrics.scores import PROBABILITY_BINS, bin_probabilities
 from steadygate.metrics.views import Decisions, Scores
 from steadygate.options import Task
@@ -94,15 +94,18 @@ def measure_score_bins(rows: Rows) -> tuple[Slice, ...]:
 
 def _measure_agreement(cells: Cells, confidence: float, *, ordered: bool) -> dict[str, Measure]:
     view, sample = Decisions(cells.baseline, cells.candidate), cells.sample
-    kappas: Statistics = {
-        "kappa": partial(agreement.kappa, view),
-        "kappa_balanced": partial(agreement.kappa_balanced, view),
-    }
+    kappas: Statistics = {"kappa": partial(agreement.kappa, view)}
     if ordered:
         kappas["kappa_linear"] = partial(agreement.kappa, view, 1)
         kappas["kappa_quadratic"] = partial(agreement.kappa, view, 2)
     support = max(view.truth.support, view.predicted.support)
     measures = _take(kappas, sample, confidence, support, textbook="delta")
+    scale = Scale(
+        SIGNED, view.truth.support, grain=2 * view.truth.grain, thin=view.truth.has_tiny_class
+    )
+    measures["consistency.kappa_balanced"] = take_measure(
+        partial(agreement.kappa_balanced, view), sample, scale, confidence
+    )
     if view.right.all():
         # Kappa may be 0 / 0 here, but nothing changed.
         measures = {

@@ -32,17 +32,14 @@ def measure_flags(flags: Mapping[str, Bools | None], confidence: float) -> dict[
 def list_cautions(report: Report) -> Iterator[str]:
     """Yield what a reader should know before trusting the measures."""
     measures = report.measures
-    chance = measures.get("baseline.roc_auc") or measures.get("baseline.balanced_accuracy")
-    if (
-        report.task == "binary"
-        and chance
-        and chance.high is not None
-        and chance.high < INVERTED_BELOW
-    ):
-        yield (
-            f"The baseline is far below chance ({chance.value:.2f} against 0.5), so its labels or "
-            "scores must be inverted and the gains mean little. Check --positive and --label-map."
-        )
+    for role in ("baseline", "candidate") if report.task == "binary" else ():
+        score = measures.get(f"{role}.roc_auc") or measures.get(f"{role}.balanced_accuracy")
+        if score and score.high is not None and score.high < INVERTED_BELOW:
+            yield (
+                f"The {role} is far below chance ({score.value:.2f} against 0.5), so its labels or "
+                "scores must be inverted and the gains mean little. Check --positive and "
+                "--label-map."
+            )
     if thin := [part for part in report.classes if 0 < part.rows < THIN_CLASS_ROWS]:
         fewest = min(part.rows for part in thin)
         yield (

@@ -10,7 +10,7 @@ from steadygate.measure.primary import applicable_metrics
 from steadygate.measure.record import record
 from steadygate.measure.rows import Role, Rows, View
 from steadygate.metrics import Metric
-from steadygate.metrics.views import Numbers
+from steadygate.metrics.views import Decisions, Numbers
 from steadygate.report import Measure
 from steadygate.stats.intervals import (
     Interval,
@@ -74,22 +74,23 @@ def _score(metric: Metric, view: View, confidence: float) -> Score | UndefinedEr
         statistic = metric.compute(view)
     except UndefinedError as error:
         return error.with_traceback(None)
-    sample = view.sample
-    support, bounds = sample.row_count, metric.bounds
-    reach = max(abs(statistic.value), 1.0)
+    scale = _scale_of(metric, view, statistic)
+    return Score(statistic, estimate(statistic, view.sample, scale, confidence), view.sample, scale)
+
+
+def _scale_of(metric: Metric, view: View, statistic: Statistic) -> Scale:
+    sample, reach = view.sample, max(abs(statistic.value), 1.0)
     if isinstance(view, Numbers):
         # An error has the size of the numbers themselves, unless the metric has no unit.
         reach = (metric.has_unit and float(np.ptp(view.truth))) or reach
-    else:
-        bounds = metric.bounds_for(view.truth.size)
-        support = view.truth.support if metric.by_class else support
+        return Scale(metric.bounds, sample.row_count, reach)
+    scale = Scale(metric.bounds_for(view.truth.size), sample.row_count, reach, metric.textbook)
     if isinstance(statistic, Proportion):
-        support = sample.count_rows(statistic.among)
-    scale = Scale(bounds, support, reach, metric.textbook)
-    interval = estimate(statistic, sample, scale, confidence)
-    if metric.by_class and not isinstance(view, Numbers) and view.truth.has_tiny_class:
-        interval = replace(interval, rough=True)
-    return Score(statistic, interval, sample, scale)
+        return replace(scale, support=sample.count_rows(statistic.among))
+    if not metric.by_class:
+        return scale
+    grain = view.truth.grain if isinstance(view, Decisions) else 0.0
+    return replace(scale, support=view.truth.support, grain=grain, thin=view.truth.has_tiny_class)
 
 
 def _measure_gains(
@@ -110,8 +111,8 @@ def _measure_gains(
         return record(gain, support), record(_relative(metric, gain, new, old), support)
     reason = f"the baseline's {metric.title} is 0"
     if gain.value < 0:
-        return record(gain, support), Measure.undefined(f"{reason} and the candidate's is worse")
-    return record(gain, support), Measure.undefined(reason, judged_as=float(gain.value > 0))
+        reason += " and the candidate's is worse"
+    return record(gain, support), Measure.undefined(reason, judged_as=float(np.sign(gain.value)))
 
 
 def _relative(metric: Metric, gain: Interval, new: Score, old: Score) -> Interval:
@@ -167,7 +168,10 @@ def _measure_skill(
     if abs(room.value) <= 1e-12 * score.scale.reach:
         return {name: Measure.undefined("a constant prediction is already perfect")}
     if constant.gradient:
-        scale = Scale((-math.inf, 1.0), score.scale.support, score.scale.reach / abs(room.value))
+        unit, own = abs(room.value), score.scale
+        # Only the metric's own range says whether its errors can be long-tailed.
+        least = -(own.bounds[1] - own.bounds[0]) / unit
+        scale = replace(own, bounds=(least, 1.0), reach=own.reach / unit, grain=own.grain / unit)
         interval = estimate((score.statistic - constant) / room, score.sample, scale, confidence)
     else:
         interval = score.interval.shifted(-constant.value).scaled(1 / room.value)

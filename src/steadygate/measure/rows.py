@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -64,7 +64,17 @@ class Rows:
         self._views: dict[tuple[Role, Needs], View] = {}
 
     def take(self, rows: Ints) -> Rows:
-        return Rows(self.predictions.take(rows), self.confidence)
+        predictions = self.predictions.take(rows)
+        # A slice that is one group or moment is judged as that group, by its own rows.
+        design = predictions.design
+        single = [
+            name
+            for name in ("groups", "times")
+            if (keys := getattr(design, name)) is not None and np.ptp(keys) == 0
+        ]
+        return Rows(
+            replace(predictions, design=replace(design, **dict.fromkeys(single))), self.confidence
+        )
 
     @property
     def labelled(self) -> Rows | None:

@@ -14,20 +14,20 @@ def accuracy(view: Decisions) -> Statistic:
 
 def balanced_accuracy(view: Decisions) -> Statistic:
     view.truth.require_two()
-    return average_classes(view.hits, view.truth.totals, view.truth.rows, view.truth.present)
+    return average_classes(view.hits, view.truth.totals, [view.truth], view.truth.present)
 
 
 def precision(view: Decisions) -> Statistic:
     if view.binary:
         flagged = view.predicted.labels == 1
         return view.sample.share(view.right, flagged, empty="no row is predicted positive")
-    return average_classes(view.hits, view.predicted.totals, view.predicted.rows, view.seen)
+    return average_classes(view.hits, view.predicted.totals, [view.predicted], view.seen)
 
 
 def recall(view: Decisions) -> Statistic:
     if view.binary:
         return view.sample.share(view.right, view.truth.labels == 1, empty=NO_POSITIVES)
-    return average_classes(view.hits, view.truth.totals, view.truth.rows, view.seen)
+    return average_classes(view.hits, view.truth.totals, [view.truth], view.seen)
 
 
 def specificity(view: Decisions) -> Statistic:
@@ -49,7 +49,7 @@ def f1(view: Decisions) -> Statistic:
     over = np.array([False, True]) if view.binary else view.seen
     if not (over & view.seen).any():
         raise UndefinedError("no row is positive or predicted positive")
-    return average_classes(2.0 * view.hits, sizes, view.truth.rows + view.predicted.rows, over)
+    return average_classes(2.0 * view.hits, sizes, [view.truth, view.predicted], over)
 
 
 def mcc(view: Decisions) -> Statistic:

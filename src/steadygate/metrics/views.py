@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from steadygate.stats.arrays import Array, Bools, Floats, Ints, divide, sum_by
+from steadygate.stats.arrays import Bools, Floats, Ints, divide, renumber, sum_by
 from steadygate.stats.ranking import Ranking
 from steadygate.stats.sample import Sample
 from steadygate.stats.statistic import Statistic, UndefinedError
@@ -42,8 +42,27 @@ class Classes:
         return int(np.sort(self.rows)[-2])
 
     @cached_property
+    def units(self) -> Floats:
+        """How many groups each class occurs in or, without groups, its rows."""
+        for by in self.sample.clusterings:
+            if not by.serial:
+                pairs, _ = renumber(by.unit * self.size + self.labels)
+                return sum_by(pairs % self.size, None, self.size)
+        return self.rows
+
+    @cached_property
     def has_tiny_class(self) -> bool:
-        return bool(self.rows[self.present].min() < FEWEST_ROWS)
+        return bool(self.units[self.present].min() < FEWEST_ROWS)
+
+    @cached_property
+    def grain(self) -> float:
+        """How far one row of the smallest class moves an average over the classes.
+
+        Among many classes a tiny one is passed over and flagged, or it would hide every change.
+        """
+        rows = self.rows[self.present]
+        ample = rows[rows >= FEWEST_ROWS]
+        return float(1 / (len(rows) * (ample if len(rows) > 2 and len(ample) else rows).min()))
 
     def require_two(self) -> None:
         if self.present.sum() < 2:
@@ -127,15 +146,20 @@ class Numbers:
     predicted: Floats
 
 
-def average_classes(part: Statistic, whole: Statistic, rows: Array, over: Bools) -> Statistic:
-    """Return the mean of part / whole over some classes, counting 0 / 0 as 0.
+def average_classes(
+    part: Statistic, whole: Statistic, sides: Sequence[Classes], over: Bools
+) -> Statistic:
+    """Return the mean of part / whole over some classes; 0 / 0 is 0. `sides` make up the whole.
 
     A tiny class fits its own ratio too well: one row has no residual at all. So each row's
     influence is taken against the ratio without it, with half a hit and half a miss added.
     """
+    rows, units = np.sum([(side.rows, side.units) for side in sides], axis=0)
     ratio = divide(part.value, whole.value)
     smoothed = (ratio * rows + 0.5) / (rows + 1)
     slope = divide(over * (rows + 1), whole.value * rows)
+    # A class that lies in few groups fits those too well in the same way.
+    slope *= np.sqrt(1 + (units < rows) / np.maximum(units - 1, 1))
     ratios = part.chain(ratio * over, slope) + whole.chain(0.0, -smoothed * slope)
     return ratios.sum() / float(over.sum())
 

@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from steadygate.errors import GateError, count, suggest
+from steadygate.errors import GateError, Spot, count, suggest
 from steadygate.files import require_file, to_utf8
 from steadygate.options import OPTIONS
 from steadygate.policy.document import MOST_BYTES, Document, parse_document
 from steadygate.policy.rules import Policy
 from steadygate.report import Origin
+from steadygate.revisions import beside
 
 GATES = Path(__file__).parents[1] / "gates"
 PRESETS = ("default", "strict", "lenient", "ranking")
@@ -39,9 +40,7 @@ def load_policy(source: Source) -> Policy:
             )
         _raise_mistakes(layers)
     contents = [layer.content for layer in layers]
-    options = {
-        key: value for content in contents for key, value in content.items() if key in OPTIONS
-    }
+    options = _merge_options(contents)
     rules = _merge_rules(contents)
     if not rules:
         raise GateError(
@@ -57,15 +56,18 @@ def load_policy(source: Source) -> Policy:
     return Policy(Origin(layers[-1].name, digest), options, rules, places)
 
 
-def peek_option(source: str | None, name: str) -> Any:
-    """Return an option of a policy that may hold mistakes, or None."""
+def peek_options(source: str | None) -> dict[str, Any]:
+    """Return the options of a policy that may hold mistakes."""
     try:
-        contents = [
-            layer.content for layer in _read_layers(source) if isinstance(layer.content, dict)
-        ]
+        contents = [layer.content for layer in _read_layers(source)]
     except GateError:
-        return None
-    return next((content[name] for content in reversed(contents) if name in content), None)
+        return {}
+    return _merge_options([content for content in contents if isinstance(content, dict)])
+
+
+def _merge_options(contents: list[dict[str, Any]]) -> dict[str, Any]:
+    settable = {name for name, option in OPTIONS.items() if option.in_policy}
+    return {key: value for content in contents for key, value in content.items() if key in settable}
 
 
 def _read_layers(source: Source) -> list[Document]:
@@ -75,7 +77,7 @@ def _read_layers(source: Source) -> list[Document]:
     if isinstance(source, Mapping):
         layers = [Document("the policy dict", {"version": 1, **source})]
     else:
-        layers = [_read_document(os.fspath(source), Path(), "--policy")]
+        layers = [_read_document(os.fspath(source), "--policy")]
     while isinstance(layers[-1].content, dict) and isinstance(
         parent := layers[-1].content.get("extends"), str
     ):
@@ -84,25 +86,29 @@ def _read_layers(source: Source) -> list[Document]:
             raise GateError(
                 f"{child.name}: policies extend each other in a circle, or over {MOST_LAYERS} deep."
             )
-        layers.append(_read_document(parent, Path(child.name).parent, f"{child.name}, extends"))
+        name = (
+            parent if parent in PRESETS or not Path(parent).suffix else beside(child.name, parent)
+        )
+        layers.append(_read_document(name, f"{child.name}, extends"))
     return layers[::-1]
 
 
-def _read_document(name: str, folder: Path, purpose: str) -> Document:
+def _read_document(name: str, purpose: str) -> Document:
     if name in PRESETS:
         document = parse_document(name, (GATES / f"{name}.yml").read_bytes())
         document.preset = True
         return document
-    path = folder / Path(name).expanduser()
-    if not name.strip() or path.is_dir() or not (path.suffix or path.exists()):
+    path = Path(name).expanduser()
+    if not name.strip() or path.is_dir() or not (path.suffix or path.exists() or ":" in name):
         raise GateError(
             f"{purpose}: {name!r} is neither a file nor a preset.{suggest(name, PRESETS)} The "
             "presets "
             f"are {', '.join(PRESETS)}."
         )
-    if require_file(str(path), purpose).stat().st_size > MOST_BYTES:
-        raise GateError(f"{purpose}: {path} is over {MOST_BYTES:,} bytes, the limit for a policy.")
-    return parse_document(str(path), to_utf8(str(path), path.read_bytes()))
+    path = require_file(name, purpose)
+    if path.stat().st_size > MOST_BYTES:
+        raise GateError(f"{purpose}: {name} is over {MOST_BYTES:,} bytes, the limit for a policy.")
+    return parse_document(name, to_utf8(name, path.read_bytes()))
 
 
 def _merge_rules(contents: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -126,14 +132,16 @@ def _merge(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _raise_mistakes(layers: list[Document]) -> None:
-    lines = [
-        f"  {layer.name}{f', line {line}' if line else ''}: {text}"
+    spots = [
+        Spot(layer.name, line, text)
         for layer in layers
         for line, text in sorted(layer.mistakes, key=lambda mistake: mistake[0])
     ]
-    if lines:
+    if spots:
+        shown = tuple(spots[:MOST_MISTAKES_SHOWN])
+        lines = [
+            f"  {spot.file}{f', line {spot.line}' * bool(spot.line)}: {spot.text}" for spot in shown
+        ]
         raise GateError(
-            "\n".join(
-                [f"The policy has {count(len(lines), 'mistake')}:", *lines[:MOST_MISTAKES_SHOWN]]
-            )
+            "\n".join([f"The policy has {count(len(spots), 'mistake')}:", *lines]), spots=shown
         )

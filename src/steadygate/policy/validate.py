@@ -43,7 +43,11 @@ def check_form(document: Document, gates: Path) -> dict[str, Any]:
         return dict(content)
     if not document.lines and isinstance(content, dict):
         # A dict may hold models and tables, so its options are checked as keywords are.
-        content = {key: value for key, value in content.items() if key not in OPTIONS}
+        content = {
+            key: value
+            for key, value in content.items()
+            if not (key in OPTIONS and OPTIONS[key].in_policy)
+        }
     faulty: set[KeyPath] = set()
     for error in _validator(gates).iter_errors(content):
         for path, text in _explain(error, document):
@@ -135,6 +139,8 @@ def _explain(error: ValidationError, document: Document) -> Iterator[tuple[KeyPa
     if error.validator == "additionalProperties":
         for unknown in (name for name in found if name not in schema["properties"]):
             near = _near(str(unknown), schema["properties"], document)
+            if not path and unknown in OPTIONS:
+                near = " A pull request could edit the policy, so say it in the workflow."
             yield (*path, unknown), f"there is no key {unknown!r} here.{near}"
     elif error.validator == "required":
         yield path, "the policy must start with `version: 1`."

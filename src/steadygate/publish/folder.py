@@ -2,68 +2,88 @@
 
 import contextlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from steadygate.errors import GateError
-from steadygate.report import GENERATOR
+from steadygate.formats import FORMATS, Format
 
-FILES = {"md": "report.md", "json": "report.json"}
-_MARKS = (f'"generator": "{GENERATOR}"'.encode(), f"<!-- {GENERATOR} -->".encode())
-_MARK_REACH = 256
+MARK_REACH = 1024
 
 
 def clear_folder(folder: Path) -> None:
     """Delete the reports of an earlier run, and no file that the gate did not write."""
-    for path in (folder / name for name in FILES.values()):
-        try:
-            if _is_ours(path):
-                path.unlink()
-        except OSError as error:
-            raise _unwritable(folder, error) from error
+    try:
+        for kind in FORMATS.values():
+            if _is_ours(folder, kind):
+                (folder / kind.file).unlink()
+    except OSError as error:
+        raise _unwritable(folder, error) from error
 
 
-def require_room(folder: Path, formats: tuple[str, ...]) -> None:
-    for path in (folder / FILES[kind] for kind in formats):
-        if os.path.lexists(path) and not _is_ours(path):
+def require_room(folder: Path, formats: Iterable[str]) -> None:
+    for kind in (FORMATS[name] for name in formats):
+        if os.path.lexists(folder / kind.file) and not _is_ours(folder, kind):
             raise GateError(
-                f"--out: {path} was not written by Steadygate, so it is left alone. Choose another "
-                "folder."
+                f"--out: {folder / kind.file} was not written by Steadygate, so it is left alone. "
+                "Choose another folder."
             )
 
 
-def write_reports(folder: Path, texts: Mapping[str, str]) -> list[Path]:
-    """Write every format aside, and move them into place only once all are complete."""
-    require_room(folder, tuple(texts))
-    drafts = {
-        folder / f".{name}.{os.getpid()}.part": kind
-        for kind, name in FILES.items()
-        if kind in texts
+def write_reports(folder: Path, contents: Mapping[str, bytes]) -> list[Path]:
+    require_room(folder, contents)
+    files = {
+        folder / kind.file: contents[name] for name, kind in FORMATS.items() if name in contents
     }
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for draft, kind in drafts.items():
-            with draft.open("wb") as file:
-                file.write(texts[kind].encode())
-                file.flush()
-                os.fsync(file.fileno())
-        return [draft.replace(folder / FILES[kind]) for draft, kind in drafts.items()]
+        write_files(files)
     except OSError as error:
         raise _unwritable(folder, error) from error
+    return list(files)
+
+
+def write_files(files: Mapping[Path, bytes]) -> None:
+    """Write every file aside, and move them into place only once all are complete."""
+    drafts = {path.with_name(f".{path.name}.{os.urandom(4).hex()}.part"): path for path in files}
+    try:
+        for draft, path in drafts.items():
+            make_folder(path.parent)
+            with draft.open("xb") as file:
+                file.write(files[path])
+                file.flush()
+                os.fsync(file.fileno())
+            adopt(draft)
+        for draft, path in drafts.items():
+            draft.replace(path)
     finally:
         for draft in drafts:
             with contextlib.suppress(OSError):
                 draft.unlink()
 
 
-def _is_ours(path: Path) -> bool:
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        adopt(folder)
+
+
+def adopt(path: Path) -> None:
+    """Give what root has made to its folder's owner, who must be able to clean it up."""
+    if os.name == "posix" and os.geteuid() == 0:
+        folder = path.parent.stat()
+        with contextlib.suppress(OSError):  # Some mounts have no owners.
+            os.chown(path, folder.st_uid, folder.st_gid, follow_symlinks=False)
+
+
+def _is_ours(folder: Path, kind: Format) -> bool:
+    path = folder / kind.file
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        ends = file.read(_MARK_REACH)
-        file.seek(max(path.stat().st_size - _MARK_REACH, 0))
-        ends += file.read()
-    return any(mark in ends for mark in _MARKS)
+        ends = file.read(MARK_REACH)
+        file.seek(max(path.stat().st_size - MARK_REACH, 0))
+        return kind.mark.encode() in ends + file.read()
 
 
 def _unwritable(folder: Path, error: OSError) -> GateError:

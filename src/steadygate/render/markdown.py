@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from steadygate.catalog import CATALOG
+from steadygate.errors import shorten
 from steadygate.render.escape import for_markdown
 from steadygate.render.summary import summarise, worst_first
 from steadygate.render.tables import (
@@ -13,24 +14,36 @@ from steadygate.render.tables import (
     tabulate_metrics,
     tabulate_parts,
 )
-from steadygate.report import GENERATOR, Outcome, Report
+from steadygate.report import MARKER, Outcome, Report
 
-MARKER = f"<!-- {GENERATOR} -->"
+MOST_LINE = 1000
 ICONS = {"pass": "✅", "warn": "⚠️", "block": "⛔", "error": "❌"}
 MOST_TABLE_ROWS = 50
 
 
-def render_markdown(report: Report) -> str:
-    blocks = [f"## {ICONS[report.verdict]} Steadygate: {report.verdict.upper()}"]
+def render_markdown(report: Report, most_bytes: int = 1_000_000) -> str:
+    """Return the report, leaving out blocks from the end until it fits."""
+    title = f"## {ICONS[report.verdict]} Steadygate: {report.verdict.upper()}"
     if report.error:
         # The detail may quote cells, and this file may be posted.
-        lines = [f"- {_list_item(line)}" for line in report.error.message.splitlines()]
+        lines = [
+            f"- {_list_item(shorten(line, MOST_LINE))}"
+            for line in report.error.message.splitlines()
+        ]
         lines += ["- The job's log and report.json say more."] * bool(report.error.detail)
-        blocks += ["The gate could not run, so nothing was checked.", "\n".join(lines)]
+        subject = f" ({for_markdown(shorten(report.name, MOST_LINE))})" if report.name else ""
+        blocks = [
+            title,
+            f"The gate could not run, so nothing was checked{subject}.",
+            "\n".join(lines),
+        ]
     else:
-        blocks += [*_summary(report), *_details(report)]
-    # The marker tells the gate that it wrote this file.
-    return "\n\n".join([*blocks, MARKER]) + "\n"
+        blocks = [title, *_summary(report), *_details(report)]
+    ending = [MARKER]
+    while len(text := "\n\n".join(blocks + ending).encode()) >= most_bytes and len(blocks) > 1:
+        blocks.pop()
+        ending = ["Shortened to fit; the rest is in report.json.", MARKER]
+    return text.decode() + "\n"
 
 
 def _summary(report: Report) -> Iterator[str]:
@@ -38,7 +51,7 @@ def _summary(report: Report) -> Iterator[str]:
     yield "\n".join(
         f"- **{finding.label}:** {for_markdown(finding.text)}"
         + f" {for_markdown(finding.advice or '')}".rstrip()
-        + f" <sub>{for_markdown(finding.rule)}</sub>" * bool(finding.rule)
+        + f" <sub>{for_markdown(finding.source)}</sub>" * bool(finding.rule)
         for finding in summary.findings
     )
     yield f"Checked {for_markdown(summary.context)}"
@@ -103,15 +116,7 @@ def _rules(report: Report) -> Table:
             -list(Outcome).index(result.outcome),
         ),
     )
-    rows = [
-        (
-            result.rule,
-            result.outcome.value,
-            f"{result.slice}: " * (result.outcome == Outcome.SKIPPED and bool(result.slice))
-            + result.reason,
-        )
-        for result in ordered
-    ]
+    rows = [(result.rule, result.outcome.value, result.sentence) for result in ordered]
     return Table(("rule", "outcome", "reason"), tuple(rows))
 
 

@@ -1,7 +1,7 @@
 """What the one-screen summary says, before any format lays it out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from steadygate.catalog import CATALOG
 from steadygate.errors import count, list_some, shorten
@@ -19,6 +19,7 @@ from steadygate.render.tables import (
 )
 from steadygate.report import Outcome, Report, RuleResult, Slice
 
+TRIPPED = frozenset({Outcome.BLOCK, Outcome.WARN})
 MOST_FINDINGS = 8
 MOST_METRICS = 6
 FEWEST_ROWS_TO_NAME = 10
@@ -45,8 +46,14 @@ class Finding:
 
     label: str
     text: str
-    advice: str | None
-    rule: str
+    advice: str | None = None
+    rule: str = ""
+    file: str | None = None
+    line: int | None = None
+
+    @property
+    def source(self) -> str:
+        return f"{self.rule}, {self.file}:{self.line}" if self.line else self.rule
 
 
 @dataclass(frozen=True)
@@ -101,35 +108,34 @@ def worst_first(parts: Sequence[Slice], metric: str) -> list[Slice]:
     return sorted(parts, key=badness)
 
 
-def _findings(report: Report) -> Iterator[Finding]:
-    by_rule: dict[str, list[RuleResult]] = {}
+def group_by_rule(report: Report) -> dict[str, list[RuleResult]]:
+    """Return each rule's results, the worst first."""
+    groups: dict[str, list[RuleResult]] = {}
     for result in report.rules:
-        if result.outcome in {Outcome.BLOCK, Outcome.WARN} or (
-            result.inconclusive and not result.slice
-        ):
-            by_rule.setdefault(result.rule, []).append(result)
-    groups = sorted(
-        (sorted(group, key=_severity) for group in by_rule.values()),
-        key=lambda group: _severity(group[0])[0],
-    )
-    if report.verdict == "pass":
-        yield Finding("PASS", _say_pass(report), None, "")
-    advised = set()
-    for worst, *others in groups[:MOST_FINDINGS]:
-        also = f" Also: {list_some((other.slice for other in others), 3)}." if others else ""
-        label = "NOTE" if worst.outcome == Outcome.PASS else worst.outcome.upper()
-        place = f", {worst.file}:{worst.line}" if worst.line else ""
-        yield Finding(
-            label,
-            worst.reason + also,
-            None if worst.advice in advised else worst.advice,
-            worst.rule + place,
-        )
-        advised.add(worst.advice)
-    if rest := [group[0].rule for group in groups[MOST_FINDINGS:]]:
-        yield Finding(
-            "NOTE", f"{count(len(rest), 'more rule')} tripped: {list_some(rest)}.", None, ""
-        )
+        groups.setdefault(result.rule, []).append(result)
+    return {rule: sorted(results, key=_severity) for rule, results in groups.items()}
+
+
+def list_findings(report: Report) -> list[Finding]:
+    """Return the verdict of a pass, and each rule that tripped or was inconclusive."""
+    findings = [Finding("PASS", _say_pass(report))] if report.verdict == "pass" else []
+    groups = sorted(group_by_rule(report).values(), key=lambda group: _severity(group[0])[0])
+    for worst, *others in groups:
+        if worst.outcome in TRIPPED or (worst.inconclusive and not worst.slice):
+            more = [other.slice for other in others if other.outcome in TRIPPED]
+            text = worst.reason + f" Also: {list_some(more, 3)}." * bool(more)
+            label = worst.outcome.upper() if worst.outcome in TRIPPED else "NOTE"
+            findings.append(Finding(label, text, worst.advice, worst.rule, worst.file, worst.line))
+    return findings
+
+
+def _findings(report: Report) -> Iterator[Finding]:
+    findings, advised = list_findings(report), set()
+    for finding in findings[:MOST_FINDINGS]:
+        yield replace(finding, advice=None) if finding.advice in advised else finding
+        advised.add(finding.advice)
+    if rest := [finding.rule for finding in findings[MOST_FINDINGS:]]:
+        yield Finding("NOTE", f"{count(len(rest), 'more rule')} tripped: {list_some(rest)}.")
 
 
 def _severity(result: RuleResult) -> tuple[int, float]:
@@ -155,13 +161,11 @@ def _say_pass(report: Report) -> str:
 def _context(report: Report) -> str:
     inputs = report.provenance.inputs if report.provenance else {}
     names = {role: shorten(origin.name, 60) for role, origin in inputs.items()}
-    outcomes: dict[str, Outcome] = {}
-    for result in sorted(report.rules, key=_severity):
-        outcomes.setdefault(result.rule, result.outcome)
+    outcomes = [results[0].outcome for results in group_by_rule(report).values()]
     tally = [
         f"{number} {outcome}"
         for outcome in reversed(Outcome)
-        if (number := list(outcomes.values()).count(outcome))
+        if (number := outcomes.count(outcome))
     ]
     against = f" against {names['baseline']}" if "baseline" in names else ""
     rows = count(int(report.measures["data.rows"].value or 0), "row")

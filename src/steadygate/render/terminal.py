@@ -26,7 +26,7 @@ def render_terminal(report: Report, width: int = 100) -> str:
     lines = []
     for finding in summary.findings:
         first, *rest = _wrap(
-            f"{finding.label}: {finding.text}" + f" [{finding.rule}]" * bool(finding.rule),
+            f"{finding.label}: {finding.text}" + f" [{finding.source}]" * bool(finding.rule),
             width,
             "",
             "  ",

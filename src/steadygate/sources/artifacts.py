@@ -46,6 +46,7 @@ _COMPRESSED: dict[bytes, Callable[..., Any]] = {
     b"]\0\0": lzma.open,
 }
 _ZLIB = (b"x\x01", b"x^", b"x\x9c", b"x\xda")
+# The formats that are only data.
 _FORMAT_PACKAGES = {
     "skops": {"skops"},
     "onnx": {"onnx", "onnxruntime"},
@@ -68,6 +69,10 @@ class Artifact:
     versions: dict[str, str] = field(default_factory=dict)
     folders: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
+
+    @property
+    def runs_code(self) -> bool:
+        return self.format not in _FORMAT_PACKAGES or bool(self.folders)
 
 
 def inspect_file(path: Path, label: str) -> Artifact:

@@ -17,6 +17,7 @@ from typing import IO, TYPE_CHECKING, Any, Protocol
 
 from steadygate import worker
 from steadygate.errors import GateError
+from steadygate.sources.accounts import hand_over, share, worker_account
 from steadygate.sources.variables import worker_variables
 from steadygate.worker.wire import receive, send
 
@@ -58,23 +59,30 @@ class InProcess:
 class WorkerProcess:
     """A child process that holds models. Close it to end it and all that it started."""
 
-    def __init__(self, python: str, *, timeout: float, pass_env: Collection[str]) -> None:
+    def __init__(
+        self, python: str, *, timeout: float, pass_env: Collection[str], local: bool
+    ) -> None:
+        """Start it in the working directory only if it may import `local` code."""
         self._timeout = timeout
         self._scratch = tempfile.TemporaryDirectory(
             prefix="steadygate-", ignore_cleanup_errors=True
         )
         scratch = Path(self._scratch.name)
         shutil.copytree(Path(worker.__file__).parent, scratch / "steadygate_worker")
-        self._log = scratch / "log"
-        with self._log.open("wb") as log:
-            self._process = subprocess.Popen(
-                [python, "-c", _START, str(scratch)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                env=worker_variables(pass_env) | {"JOBLIB_TEMP_FOLDER": str(scratch)},
-                start_new_session=True,
-            )
+        self._account = worker_account()
+        hand_over(scratch, self._account)
+        folders = ["JOBLIB_TEMP_FOLDER", *["HOME"] * bool(self._account)]
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - `close` closes it.
+        self._process = subprocess.Popen(
+            [python, "-c", _START, str(scratch)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            cwd=None if local else scratch,
+            env=worker_variables(pass_env) | dict.fromkeys(folders, str(scratch)),
+            start_new_session=True,
+            **self._account,
+        )
         self._requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         # Threads do the blocking, so that a stuck model can be timed out.
@@ -99,6 +107,11 @@ class WorkerProcess:
                 "each value its own column."
             ) from error
 
+    def reach(self, path: str) -> str:
+        """Return a path at which the worker can read this file or folder."""
+        copies = Path(self._scratch.name, os.urandom(8).hex())
+        return str(share(Path(path), copies, self._account))
+
     def close(self) -> None:
         self._requests.put(_GONE)
         if sys.platform != "win32":
@@ -107,6 +120,7 @@ class WorkerProcess:
                 os.killpg(self._process.pid, signal.SIGTERM)
         self._process.kill()
         self._process.wait()
+        self._log.close()
         self._scratch.cleanup()
 
     def _collect(self, request: str, role: str) -> Iterator[Reply]:
@@ -128,9 +142,8 @@ class WorkerProcess:
             self._process.wait(5)
         code = self._process.returncode or 0
         how = f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit code {code}"
-        with self._log.open("rb") as log:
-            log.seek(max(self._log.stat().st_size - LOG_TAIL, 0))
-            said = log.read().decode(errors="replace").strip()
+        self._log.seek(max(self._log.seek(0, os.SEEK_END) - LOG_TAIL, 0))
+        said = self._log.read().decode(errors="replace").strip()
         fix = "Check that it runs by itself, and that the machine has memory enough."
         if "ModuleNotFoundError" in said:
             fix = f"Check that --{role}-python has numpy, pandas and joblib."

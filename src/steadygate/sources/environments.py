@@ -1,24 +1,23 @@
-"""Finds or builds the Python environment that a model must run in."""
+"""Chooses the Python environment that a model must run in."""
 
-import hashlib
+import json
 import os
-import platform
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
 
 from steadygate.errors import GateError
 from steadygate.files import require_file
+from steadygate.options import Options
 from steadygate.sources.artifacts import Artifact
+from steadygate.sources.builds import build_environment, python_in, read_requirements
 from steadygate.sources.mlflow_folder import SUPPORTING
-from steadygate.sources.variables import installer_variables
+from steadygate.sources.variables import worker_variables
 
-BUILD_SECONDS = 1800
 WORKER_NEEDS = ("numpy", "pandas", "joblib>=1.3")
 # Old scikit-learn releases set no upper bounds. For those before each version: the newest Python
 # that all have wheels for, and bounds that keep out the later releases that break them.
@@ -31,92 +30,131 @@ ERAS = (
 )
 
 Say = Callable[[str], None]
+Installed = Callable[[str], str | None]
+_LIST_PACKAGES = (
+    "import sys; del sys.path[0]; import json, importlib.metadata as m; "
+    "print(json.dumps({str(d.metadata['Name']).lower().replace('_', '-'): d.version "
+    "for d in reversed(list(m.distributions()))}))"
+)
 
 
-def choose_python(artifact: Artifact, role: str, label: str, *, install: bool, say: Say) -> str:
+def pick_python(artifact: Artifact, role: str, label: str, options: Options, say: Say) -> str:
     """Return an interpreter that has the library versions which the artifact was saved with."""
-    differing = {
-        name: version
-        for name, version in artifact.versions.items()
-        if name not in SUPPORTING and _differs(artifact, name, version)
-    }
-    if not differing:
-        return sys.executable
-    needed = " ".join(f"{name}=={version}" for name, version in differing.items())
-    if not install:
+    python, own_list = (getattr(options, f"{role}_{key}") for key in ("python", "requirements"))
+    if python and own_list:
         raise GateError(
-            f"{label} needs {needed}, and installing is switched off. Name an interpreter that has "
+            f"--{role}-python and --{role}-requirements contradict each other. Give one."
+        )
+    if python:
+        return _find_python(python, f"--{role}-python")
+    extras = [own_list] if own_list else list(options.requirements)
+    if not extras and (preferred := options.python or os.environ.get("STEADYGATE_PYTHON")):
+        python = _find_python(preferred, "--python")
+        installed = _list_packages(python)
+        needs = ("numpy", "pandas", "joblib", *artifact.packages)
+        if all(_version(name, installed) for name in needs) and not _differences(
+            artifact, installed
+        ):
+            return python
+    needed = " ".join(_differences(artifact, _installed_here))
+    if not (extras or needed):
+        return sys.executable
+    wanted = " and ".join(filter(None, [needed, *extras]))
+    if not options.install:
+        raise GateError(
+            f"{label} needs {wanted}, and installing is switched off. Name an interpreter that has "
             f"it with --{role}-python, or allow --install."
         )
-    say(f"The {role} was saved under {needed}, so it runs in an environment of its own.")
-    python, bounds = _era_of(artifact.versions.get("scikit-learn"))
-    bounds = tuple(bound for bound in bounds if bound.split("<")[0] not in artifact.versions)
-    names = sorted(artifact.packages | artifact.versions.keys())
-    pins = [_pin(name, artifact.versions.get(name)) for name in names]
-    arguments = ["--only-binary", ":all:", *pins, *bounds, *WORKER_NEEDS]
+    why = f"needs {', '.join(extras)}" if extras else f"was saved under {needed}"
+    say(f"The {role} {why}, so it runs in an environment of its own.")
     fix = (
-        f"Name an interpreter that has it with --{role}-python, or list it in "
+        f"Name an interpreter that has it with --{role}-python, or list what it needs in "
         f"--{role}-requirements."
     )
     return _build(
-        python, arguments, "", say, f"{label} needs {needed}, which cannot be installed. {fix}"
+        artifact,
+        extras,
+        bool(own_list),
+        say,
+        f"{label} needs {wanted}, which cannot be installed. {fix}",
     )
-
-
-def python_with(
-    requirements: str, artifact: Artifact, role: str, *, install: bool, say: Say
-) -> str:
-    """Return an interpreter that has the user's own list of requirements."""
-    option = f"--{role}-requirements"
-    if not install:
-        raise GateError(f"{option} needs installing, which is switched off. Use --{role}-python.")
-    path = require_file(requirements, option).resolve()
-    content = _read_with_includes(path, set())
-    say(f"The {role} runs in an environment built from {requirements}.")
-    listed = {name.lower().replace("_", "-") for name in re.findall(r"(?m)^\s*([\w.-]+)", content)}
-    listed |= {name.removesuffix("-cpu") for name in listed}
-    python, bounds = _era_of(artifact.versions.get("scikit-learn"))
-    # What the list leaves out is filled in as it would be without one.
-    pins = [_pin(name, artifact.versions.get(name)) for name in sorted(artifact.packages - listed)]
-    if not listed & {"numpy", "scipy", "pandas"}:
-        pins += bounds
-    failure = (
-        f"The requirements in {requirements} cannot be installed. Fix them, or use --{role}-python."
-    )
-    return _build(python, ["-r", str(path), *pins, *WORKER_NEEDS], content, say, failure)
-
-
-def find_python(name: str, role: str) -> str:
-    """Return the interpreter at a path, on the PATH, or inside a virtual environment's folder."""
-    path = Path(name).expanduser()
-    found = shutil.which(str(_python_in(path) if path.is_dir() else path))
-    if found is None:
-        raise GateError(f"--{role}-python: {name} is not a program. Name a Python interpreter.")
-    return os.path.abspath(found)  # noqa: PTH100 - resolving the link would leave its environment.
 
 
 def release_of(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)[:3]))
 
 
-def _installed(name: str) -> str | None:
-    for package in (name, f"{name}-cpu"):
-        try:
-            return metadata.version(package)
-        except metadata.PackageNotFoundError:
-            continue
-    return None
+def _build(artifact: Artifact, extras: Sequence[str], own: bool, say: Say, failure: str) -> str:
+    """Install the artifact's libraries and the user's extras.
+
+    A model's `own` list has the last word on versions. A list for both models has not, since the
+    two may have been saved under different ones.
+    """
+    names = [extra for extra in extras if own or extra.endswith((".txt", ".in", ".lock"))]
+    files = [require_file(name, "The requirements").resolve() for name in names]
+    packages = [extra for extra in extras if extra not in names]
+    if any(package.startswith("-") for package in packages):
+        raise GateError("--requirements takes packages and files. Put installer options in a file.")
+    text = "\n".join([*packages, *(read_requirements(path, set()) for path in files)])
+    listed = {name.lower().replace("_", "-") for name in re.findall(r"(?m)^\s*([\w.-]+)", text)}
+    listed |= {name.removesuffix("-cpu") for name in listed}
+    python, bounds = _era_of(artifact.versions.get("scikit-learn"))
+    taken = artifact.versions.keys() | (listed if own else set())
+    bounds = tuple(bound for bound in bounds if bound.split("<")[0] not in taken)
+    unlisted = sorted((artifact.packages | artifact.versions.keys()) - listed)
+    packages += [*(_pin(name, artifact.versions.get(name)) for name in unlisted), *WORKER_NEEDS]
+    if own or not extras:
+        only_wheels = [] if extras else ["--only-binary=:all:"]
+        return build_environment(
+            python, [*only_wheels, *packages, *bounds], files, (), say, failure
+        )
+    fixed = [*(f"{name}=={version}" for name, version in artifact.versions.items()), *bounds]
+    return build_environment(python, packages, files, fixed, say, failure)
 
 
-def _differs(artifact: Artifact, name: str, version: str) -> bool:
-    installed = _installed(name)
-    if installed is None:
+def _find_python(name: str, option: str) -> str:
+    """Return the interpreter at a path, on the PATH, or inside a virtual environment's folder."""
+    path = Path(name).expanduser()
+    found = shutil.which(str(python_in(path) if path.is_dir() and name != "python" else path))
+    if found is None:
+        raise GateError(f"{option}: {name} is not a program. Name a Python interpreter.")
+    return os.path.abspath(found)  # noqa: PTH100 - resolving the link would leave its environment.
+
+
+def _list_packages(python: str) -> Installed:
+    try:
+        listing = subprocess.check_output(
+            [python, "-c", _LIST_PACKAGES], env=worker_variables(()), timeout=60
+        )
+        versions: dict[str, str] = json.loads(listing)
+    except (subprocess.SubprocessError, OSError, ValueError) as error:
+        raise GateError(f"--python: {python} does not run as Python 3.9 or later.") from error
+    return versions.get
+
+
+def _installed_here(name: str) -> str | None:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def _version(name: str, installed: Installed) -> str | None:
+    return installed(name) or installed(f"{name}-cpu")
+
+
+def _differences(artifact: Artifact, installed: Installed) -> list[str]:
+    """Return the pins that decide the model's predictions and that are not met."""
+    pins = []
+    for name, saved in artifact.versions.items():
+        found = _version(name, installed)
         # A missing extra is reported by the worker, with its install command.
-        return name == "scikit-learn"
-    if artifact.format == name:
+        if name in SUPPORTING or found is None:
+            continue
         # A library's own model format is made to be read by its later releases.
-        return release_of(version) > release_of(installed)
-    return version != installed
+        if release_of(saved) > release_of(found) if artifact.format == name else saved != found:
+            pins.append(f"{name}=={saved}")
+    return pins
 
 
 def _pin(name: str, version: str | None) -> str:
@@ -131,69 +169,3 @@ def _era_of(sklearn: str | None) -> tuple[str, tuple[str, ...]]:
             fits = sys.version_info[:2] <= newest
             return (sys.executable if fits else ".".join(map(str, newest))), bounds
     return sys.executable, ()
-
-
-def _read_with_includes(path: Path, seen: set[Path]) -> str:
-    """Return a requirements file with those that it includes, so that any change is noticed."""
-    seen.add(path)
-    text = path.read_text("utf-8-sig", "replace").replace("\0", "")
-    names = re.findall(r"(?m)^\s*(?:-[rc]|--requirement|--constraint)[ =]*(\S+)", text)
-    parts = [(path.parent / name).resolve() for name in names]
-    included = (
-        _read_with_includes(part, seen) for part in parts if part.is_file() and part not in seen
-    )
-    return "\n".join([text, *included])
-
-
-def _build(python: str, arguments: list[str], content: str, say: Say, failure: str) -> str:
-    interpreter = os.path.realpath(python) if python == sys.executable else python
-    recipe = repr((interpreter, platform.machine(), arguments, content))
-    home = _cache_folder() / hashlib.sha256(recipe.encode()).hexdigest()[:20]
-    if _python_in(home).exists():
-        return str(_python_in(home))
-    say("Building that environment; later runs reuse it.")
-    home.parent.mkdir(parents=True, exist_ok=True)
-    # Built aside and renamed, so that no run ever sees half an environment.
-    with tempfile.TemporaryDirectory(dir=home.parent, prefix="building-") as scratch:
-        draft = Path(scratch, "environment")
-        _run_uv(["venv", "--relocatable", "--python", python, str(draft)], scratch, failure)
-        # The user's own list may name local paths; ours must not pick up a checkout's uv settings.
-        folder = str(Path.cwd()) if content else scratch
-        _run_uv(["pip", "install", "--python", str(draft), *arguments], folder, failure)
-        if not _python_in(home).exists():
-            shutil.rmtree(home, ignore_errors=True)  # Its interpreter may have been removed.
-        try:
-            draft.rename(home)
-        except OSError:
-            if not _python_in(home).exists():  # Otherwise a parallel run was first.
-                raise
-    return str(_python_in(home))
-
-
-def _run_uv(arguments: Iterable[str], folder: str, failure: str) -> None:
-    from uv import find_uv_bin
-
-    try:
-        subprocess.run(
-            [find_uv_bin(), "--quiet", "--color", "never", *arguments],
-            cwd=folder,
-            env=installer_variables(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=BUILD_SECONDS,
-            check=True,
-        )
-    except subprocess.SubprocessError as error:
-        said = (getattr(error, "stderr", None) or b"").decode(errors="replace")
-        detail = re.sub(r"://[^/\s@]+@", "://***@", said.strip()[-1500:])
-        raise GateError(failure, detail=detail or None) from error
-
-
-def _cache_folder() -> Path:
-    if chosen := os.environ.get("STEADYGATE_CACHE_DIR"):
-        return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "steadygate")
-
-
-def _python_in(environment: Path) -> Path:
-    return environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")

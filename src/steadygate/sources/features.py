@@ -1,7 +1,8 @@
 """Decides which of a table's columns a model gets, and in what order."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,15 @@ from steadygate.tables.table import Table
 class Features:
     """The names that a model knows its features by, and the columns that hold them.
 
-    The model ignores its `unused` features, so a table may lack them.
+    The model ignores its `unused` features, so a table may lack them. It knows the features at
+    the places in `texts` as text, even where this table's cells all look like numbers.
     """
 
     names: tuple[str, ...]
     columns: tuple[str, ...]
     unused: frozenset[str] = frozenset()
     note: str | None = None
+    texts: tuple[int, ...] = ()
 
     @property
     def used(self) -> list[str]:
@@ -42,20 +45,26 @@ class Features:
             if (place := places[column]) is not None
         }
         frame = table.frame(list(present.values())).set_axis(list(present), axis=1)
+        for name in present.keys() & {self.names[place] for place in self.texts}:
+            if (
+                frame[name].dtype.kind in "biuf"
+                and (cells := table.as_written(present[name])) is not None
+            ):
+                frame[name] = pd.Series(cells, dtype=object).where(frame[name].notna())
         return frame.reindex(columns=list(self.names), fill_value=np.nan)
 
 
 def choose_features(
     role: str,
     label: str,
-    recorded: Sequence[str],
-    unused: Collection[str],
-    width: int | None,
+    about: Mapping[str, Any],
     data: Table,
     options: Options,
     prediction_columns: Collection[int],
 ) -> Features:
-    listed = getattr(options, f"{role}_features")
+    """`about` is the worker's description of the model."""
+    listed, width = getattr(options, f"{role}_features"), about["width"]
+    recorded = about["features"] or _find_likely(about, data)
     if listed and width not in {None, len(listed)}:
         raise GateError(
             f"{label} takes {width} features, but --{role}-features lists {len(listed)}."
@@ -63,7 +72,9 @@ def choose_features(
     if listed and recorded and set(listed) == set(recorded):
         listed = ()  # The model's own order is the right one.
     if listed or recorded:
-        features = Features(tuple(recorded or listed), tuple(listed or recorded), frozenset(unused))
+        features = Features(
+            tuple(recorded or listed), tuple(listed or recorded), frozenset(about["unused"])
+        )
     else:
         features = _infer(role, label, width, data, options, prediction_columns)
     target = None if is_none(options.target) else data.find(options.target)
@@ -72,7 +83,15 @@ def choose_features(
             f"{label} takes the label column {options.target!r} as a feature, so its score would "
             "mean nothing. Retrain it without that column, or check --target."
         )
-    return features
+    return replace(features, texts=tuple(about["texts"]))
+
+
+def _find_likely(about: Mapping[str, Any], data: Table) -> Sequence[str]:
+    """Return names that a library may have made up, if the table shows that they are real."""
+    for names in (about["likely_features"], [str(place) for place in range(about["width"] or 0)]):
+        if len(names) == about["width"] and set(names) <= set(data.columns):
+            return list(names)
+    return ()
 
 
 def _infer(

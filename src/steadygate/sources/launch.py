@@ -12,8 +12,9 @@ from steadygate.options import Options, is_none
 from steadygate.report import Origin
 from steadygate.sources.artifacts import Artifact, inspect_file
 from steadygate.sources.channels import Channel, InProcess, Reply, WorkerProcess
-from steadygate.sources.environments import choose_python, find_python, python_with
+from steadygate.sources.environments import pick_python
 from steadygate.sources.mlflow_folder import inspect_folder
+from steadygate.sources.trust import require_permission, require_safe_options
 
 ROLES = ("candidate", "baseline")
 _MODEL_ONLY = ("sha256", "python", "requirements", "features")
@@ -48,28 +49,30 @@ def launch(
 
     def start(role: str, origin: Origin, artifact: Artifact) -> Loading:
         label = f"The {role} {origin.name}"
-        python = _pick_python(options, role, label, artifact, say)
+        if artifact.runs_code:
+            require_permission(label, options)
+        python = pick_python(artifact, role, label, options, say)
+        local = artifact.runs_code or bool(options.imports or options.trust)
+        is_file = artifact.format != "factory"
         # Models share a process, and its imports, unless each brings code of its own.
-        key = (
-            python,
-            artifact.folders,
-            artifact.format == "factory" and Path(artifact.path).parent,
-        )
+        key = (python, local, artifact.folders, is_file or Path(artifact.path).parent)
         if key not in workers:
-            workers[key] = WorkerProcess(python, timeout=options.timeout, pass_env=options.pass_env)
+            workers[key] = WorkerProcess(
+                python, timeout=options.timeout, pass_env=options.pass_env, local=local
+            )
             stack.callback(workers[key].close)
+        worker = workers[key]
         spec = {
             "format": artifact.format,
-            "path": artifact.path,
-            "folders": artifact.folders,
+            "path": worker.reach(artifact.path) if is_file else artifact.path,
+            "folders": [worker.reach(folder) for folder in artifact.folders],
             "sklearn": artifact.versions.get("scikit-learn"),
             "imports": options.imports,
             "trust": options.trust,
         }
-        return Loading(
-            role, label, origin, artifact, workers[key], workers[key].ask("load", role, spec=spec)
-        )
+        return Loading(role, label, origin, artifact, worker, worker.ask("load", role, spec=spec))
 
+    require_safe_options(options)
     sources: list[Stored | Loading] = []
     if is_none(options.candidate):
         raise GateError("--candidate none leaves nothing to judge. Name the candidate.")
@@ -97,21 +100,6 @@ def launch(
                 inspect = inspect_folder if path.is_dir() else inspect_file
                 sources.append(start(role, origin, inspect(path, f"The {role} {value}")))
     return sources
-
-
-def _pick_python(
-    options: Options, role: str, label: str, artifact: Artifact, say: Callable[[str], None]
-) -> str:
-    python, requirements = (getattr(options, f"{role}_{key}") for key in ("python", "requirements"))
-    if python and requirements:
-        raise GateError(
-            f"--{role}-python and --{role}-requirements contradict each other. Give one."
-        )
-    if python:
-        return find_python(python, role)
-    if requirements:
-        return python_with(requirements, artifact, role, install=options.install, say=say)
-    return choose_python(artifact, role, label, install=options.install, say=say)
 
 
 def _wrap_object(role: str, value: Any) -> Stored | Loading:

@@ -21,6 +21,8 @@ from steadygate.tables.columns import Column, class_name
 from steadygate.tables.table import Table
 
 REPEATED_ROWS = 1000
+# Text with fewer rows for each value is free text or an id, where new values are normal.
+ROWS_PER_CATEGORY = 20
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,7 @@ class Model:
         self.features = choose_features(
             self.role,
             self.label,
-            self._about["features"] or source.artifact.features,
-            self._about["unused"],
-            self._about["width"],
+            self._about | {"features": self._about["features"] or source.artifact.features},
             data,
             options,
             prediction_columns,
@@ -85,6 +85,10 @@ class Model:
             columns = dict.fromkeys(
                 name for batch in batches for name in batch.get("unseen_columns", ())
             )
+            if "unseen" not in whole and train is not None and self.role == "candidate":
+                columns, whole["unseen"] = _compare_categories(
+                    frame, self.features.read(train, self.label)
+                )
             return ModelAnswers(
                 self._to_answers(whole), whole.get("unseen"), tuple(columns), repeated
             )
@@ -168,6 +172,19 @@ class Model:
             kind=ScoreKind(reply.get("kind", "none")),
             anonymous=self._about["anonymous"] and reply["classes"] == list(range(len(classes))),
         )
+
+
+def _compare_categories(
+    frame: pd.DataFrame, train: pd.DataFrame
+) -> tuple[dict[str, None], Bools | None]:
+    """Find unseen categories from the training table, for a model that does not list its own."""
+    masks = {
+        str(name): (~frame[name].isin(cells) & frame[name].notna()).to_numpy()
+        for name, cells in train.items()
+        if cells.dtype.kind == "O" and cells.nunique() * ROWS_PER_CATEGORY <= len(cells)
+    }
+    columns = dict.fromkeys(name for name, mask in masks.items() if mask.any())
+    return columns, np.logical_or.reduce(list(masks.values())) if masks else None
 
 
 def _compare_runs(first: Reply, second: Reply, rows: Array) -> Bools:

@@ -17,6 +17,7 @@ from steadygate.tables.read import read_table
 from steadygate.tables.roles import match_ids, role_columns
 from steadygate.tables.table import Table
 
+_ROLE_WORDS = frozenset({"label", "class", "score", "proba", "probability"})
 FIX = "Check the step that writes the predictions."
 
 
@@ -102,7 +103,13 @@ def _guess_columns(table: Table, options: Options, option: str) -> dict[str, int
     if len(places) == 1:
         return {names[0]: places[0]}
     prefix = re.sub(r"[^\W_]*$", "", os.path.commonprefix(names))  # noqa: RUF071 - not paths
-    if len(places) > 1 and (prefix or all(name.isdigit() for name in names)):
+    numeric = all(table.column_at(place).numbers is not None for place in places)
+    if (
+        len(places) > 1
+        and numeric
+        and (prefix or all(name.isdigit() for name in names))
+        and not _ROLE_WORDS & {name.removeprefix(prefix).lower() for name in names}
+    ):
         return {name.removeprefix(prefix): place for name, place in zip(names, places, strict=True)}
     fix = "" if options.id else " If one of them identifies the rows, name it with --id."
     raise GateError(
@@ -118,6 +125,11 @@ def _require_same_rows(table: Table, data: Table, predictions: set[int]) -> None
             f"{table.name} has {count(table.rows, 'row')} and {data.name} has {data.rows:,}. Name "
             "the column that joins them with --id."
         )
+    if _is_reordered(table.row_labels(), data.row_labels()):
+        raise GateError(
+            f"The row index of {table.name} is that of {data.name} in another order. Sort them "
+            "alike, or name the column that joins them with --id."
+        )
     for place, name in table.named.items():
         shared = None if place in predictions else data.find(name)
         if shared is not None and not _agree(table.column_at(place), data.column_at(shared)):
@@ -132,3 +144,14 @@ def _agree(first: Column, second: Column) -> bool:
         return np.allclose(first.numbers, second.numbers, rtol=1e-12, atol=0, equal_nan=True)
     ours, theirs = first.categories, second.categories
     return ours.names == theirs.names and np.array_equal(ours.codes, theirs.codes)
+
+
+def _is_reordered(predicted: Column | None, given: Column | None) -> bool:
+    # Predictions that are simply numbered from 0 say nothing about their order.
+    if not (predicted and given) or np.array_equal(
+        np.asarray(predicted.numbers), np.arange(len(predicted.cells))
+    ):
+        return False
+    return not _agree(predicted, given) and set(predicted.categories.names) == set(
+        given.categories.names
+    )

@@ -33,6 +33,8 @@ TEXTBOOK_FREEDOM, TEXTBOOK_SKEW = 30, 0.12
 TRUSTED_ROWS = 20
 TRUSTED_GROUPS = 20
 TRUSTED_EVENTS = 5
+# Squared normal errors have 7 units for each degree of freedom.
+LONG_TAIL_UNITS, LONG_TAIL_FREEDOM = 14, 100
 ROUNDING = 1e-12
 
 
@@ -73,13 +75,16 @@ class Scale:
     `support` is the number of rows that it rests on, which for a metric that needs every class
     is the smallest class. `reach` is how far it could move if all of them were different; it
     gives a flawless sample its width. `textbook` names the normal interval that the delta method
-    reproduces for this statistic.
+    reproduces for this statistic. `grain` is how far one row of a small class can move it, and
+    `thin` says that some class is too small to vouch for any interval.
     """
 
     bounds: Bounds
     support: int
     reach: float = 1.0
     textbook: str | None = None
+    grain: float = 0.0
+    thin: bool = False
 
 
 def estimate(statistic: Statistic, sample: Sample, scale: Scale, confidence: float) -> Interval:
@@ -118,7 +123,10 @@ def compare(
         # Every unit agrees on the difference, so all that is left is a sign test.
         units = _count_units(sample, scale) if abs(interval.value) > ROUNDING * scale.reach else 0
         return replace(interval, p_value=mcnemar(units, 0))
-    return replace(interval, p_value=_p_value(difference, spread))
+    p_value = _p_value(difference, spread)
+    if p_value is not None and scale.grain:
+        p_value = max(p_value, math.erfc(math.sqrt(abs(interval.value) / scale.grain / 2)))
+    return replace(interval, p_value=p_value)
 
 
 def divide_intervals(top: Interval, bottom: Interval, correlation: float) -> Interval:
@@ -181,6 +189,14 @@ def _delta(
         quantile = student_quantile(confidence, spread.freedom)
         down = std_error * _stretch(quantile, -spread.skew)
         up = std_error * _stretch(quantile, spread.skew)
+    # Rows that a small class did not happen to show leave no trace in the variance.
+    floor = normal_quantile(confidence) ** 2 * scale.grain
+    thin = scale.thin or scale.support < TRUSTED_ROWS or max(down, up) < floor
+    down, up = max(down, floor), max(up, floor)
+    # A sample of long-tailed errors that missed the worst of them looks more precise than it is.
+    long_tailed = math.isinf(most - least) and spread.freedom < min(
+        LONG_TAIL_FREEDOM, spread.units / LONG_TAIL_UNITS
+    )
     raised, lowered = statistic.bias()
     return Interval(
         value,
@@ -188,7 +204,7 @@ def _delta(
         min(value + up + lowered, most),
         _name(scale.textbook or "delta", sample),
         std_error,
-        rough=flat or scale.support < TRUSTED_ROWS or _is_rough(spread, sample),
+        rough=flat or thin or long_tailed or _is_rough(spread, sample),
     )
 
 
@@ -196,7 +212,7 @@ def _as_textbook(spread: Spread, sample: Sample, scale: Scale) -> Spread:
     """Drop the corrections where they are too small to matter, so that other tools agree."""
     ample = spread.freedom >= TEXTBOOK_FREEDOM and abs(spread.skew) <= TEXTBOOK_SKEW
     return (
-        Spread(spread.variance, 0.0, math.inf)
+        replace(spread, skew=0.0, freedom=math.inf)
         if scale.textbook and sample.simple and ample
         else spread
     )
@@ -248,7 +264,7 @@ def _effective_rows(
     if min(spread.variance, row_variance) < ROUNDING**2:
         return count_effective_units(sample, among)
     rows = row_variance / spread.variance
-    if spread.freedom < TRUSTED_FREEDOM:
+    if spread.freedom < TRUSTED_FREEDOM or sample.lopsided:
         rows = min(rows, count_effective_rows(sample, among))
     return rows * (normal_quantile(confidence) / student_quantile(confidence, spread.freedom)) ** 2
 
@@ -263,7 +279,7 @@ def _is_flat(spread: Spread, scale: Scale) -> bool:
 
 def _is_rough(spread: Spread, sample: Sample) -> bool:
     units = [(by.size, FEWEST_BLOCKS if by.serial else TRUSTED_GROUPS) for by in sample.clusterings]
-    if any(size < fewest for size, fewest in units):
+    if sample.lopsided or spread.persistent or any(size < fewest for size, fewest in units):
         return True
     # Student's t allows for few units, but not for a few that dwarf the rest.
     return spread.freedom < min([TRUSTED_FREEDOM, *((size - 1) / 2 for size, _ in units)])

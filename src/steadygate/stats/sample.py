@@ -12,6 +12,8 @@ from steadygate.stats.arrays import Array, Bools, Floats, Ints, dot, renumber, s
 from steadygate.stats.statistic import Proportion, Statistic, Total, UndefinedError
 
 FEWEST_BLOCKS, MOST_BLOCKS = 8, 24
+PARTS_PER_BLOCK = 4
+FEWEST_HEAVY_UNITS = 19
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,18 @@ class Clustering:
         distinct, unit = renumber(keys)
         return Clustering(unit, len(distinct), serial)
 
-    @staticmethod
-    def of_times(times: Ints) -> Clustering:
-        """Cut time into a few long blocks, since short ones would not outlast the dependence."""
-        blocks = min(max(math.isqrt(len(times)) // 3, FEWEST_BLOCKS), MOST_BLOCKS)
-        _, moment = renumber(times)
-        rows = np.bincount(moment)
-        middle = np.cumsum(rows) - rows / 2
-        return Clustering.of((middle * blocks / len(times)).astype(np.intp)[moment], serial=True)
+    def take(self, entries: Ints) -> Clustering:
+        return Clustering.of(self.unit[entries], serial=self.serial)
+
+
+def _cut_time(times: Ints) -> Ints:
+    """Number the parts of a few long blocks, since short blocks would not outlast the dependence."""
+    blocks = min(max(math.isqrt(len(times)) // 3, FEWEST_BLOCKS), MOST_BLOCKS)
+    _, moment = renumber(times)
+    rows = np.bincount(moment)
+    middle = np.cumsum(rows) - rows / 2
+    parts: Ints = (middle * (blocks * PARTS_PER_BLOCK) / len(times)).astype(np.intp)[moment]
+    return parts
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class Sample:
 
     `weight` is each entry's total weight and `rows` its number of rows; absent, they are 1.
     `powers` holds each entry's sums of its rows' weights squared, cubed and to the fourth.
+    `block_parts` cuts time more finely than the blocks, to see how long the dependence lasts.
     """
 
     size: int
@@ -51,6 +58,7 @@ class Sample:
     powers: tuple[Floats, ...] | None = None
     clusterings: tuple[Clustering, ...] = ()
     weighted: bool = False
+    block_parts: Ints | None = None
 
     @staticmethod
     def of_rows(
@@ -63,9 +71,10 @@ class Sample:
         clusterings = []
         if groups is not None:
             clusterings.append(Clustering.of(groups))
-        if times is not None:
-            clusterings.append(Clustering.of_times(times))
-        sample = Sample(size, clusterings=tuple(clusterings))
+        parts = None if times is None else _cut_time(times)
+        if parts is not None:
+            clusterings.append(Clustering.of(parts // PARTS_PER_BLOCK, serial=True))
+        sample = Sample(size, clusterings=tuple(clusterings), block_parts=parts)
         if weights is None or weights.min() == weights.max():
             return sample
         weight = weights / weights.mean()
@@ -93,6 +102,15 @@ class Sample:
     def unit_shares(self) -> list[Floats]:
         """For each clustering, each unit's share of the weight."""
         return [sum_by(by.unit, self.weight, by.size) / self.whole.value for by in self.clusterings]
+
+    @cached_property
+    def lopsided(self) -> bool:
+        """Whether a few rows or groups carry so much weight that any variance rests on them."""
+        pairs = zip(self.clusterings, self.unit_shares, strict=True)
+        sums = [(dot(shares, shares), (shares**4).sum()) for by, shares in pairs if not by.serial]
+        if self.weighted and self.powers:
+            sums.append((self.powers[0].sum(), self.powers[2].sum()))
+        return any(squares**2 < FEWEST_HEAVY_UNITS * fourths for squares, fourths in sums)
 
     def weigh(self, terms: Array) -> Array:
         return terms if self.weight is None else terms * self.weight
@@ -129,8 +147,9 @@ class Sample:
             None if self.weight is None else self.weight[entries],
             None if self.rows is None else self.rows[entries],
             self.powers and tuple(power[entries] for power in self.powers),
-            tuple(Clustering.of(by.unit[entries], serial=by.serial) for by in self.clusterings),
+            tuple(by.take(entries) for by in self.clusterings),
             self.weighted,
+            None if self.block_parts is None else self.block_parts[entries],
         )
 
     def unweighted(self) -> Sample:
@@ -144,13 +163,15 @@ class Sample:
         """
         distinct, cell = renumber(keys)
         for by in self.clusterings:
-            distinct, cell = renumber(cell * by.size + by.unit)
+            unit = self.block_parts if by.serial and self.block_parts is not None else by.unit
+            distinct, cell = renumber(cell * (unit.max() + 1) + unit)
         size = len(distinct)
         kept = np.empty(size, np.intp)
         kept[cell] = np.arange(self.size)
         clusterings = tuple(replace(by, unit=by.unit[kept]) for by in self.clusterings)
         rows = sum_by(cell, self.rows, size)
-        merged = Sample(size, rows, rows, (rows,) * 3, clusterings)
+        parts = None if self.block_parts is None else self.block_parts[kept]
+        merged = Sample(size, rows, rows, (rows,) * 3, clusterings, block_parts=parts)
         if self.weighted and self.powers:
             powers = tuple(sum_by(cell, power, size) for power in self.powers)
             weight = sum_by(cell, self.weight, size)

@@ -9,14 +9,21 @@ from steadygate.stats.arrays import Bools, Floats, Ints, dot, sum_by
 from steadygate.stats.sample import Clustering, Sample
 from steadygate.stats.statistic import Statistic
 
+PERSISTENT_CORRELATION = 0.3
+
 
 @dataclass(frozen=True)
 class Spread:
-    """A statistic's variance and skewness, and the degrees of freedom behind that variance."""
+    """A statistic's variance and skewness, and the degrees of freedom behind that variance.
+
+    It is `persistent` if rows depend on each other for too long for the blocks of time.
+    """
 
     variance: float
     skew: float
     freedom: float
+    units: int = 0
+    persistent: bool = False
 
 
 def measure_spread(statistic: Statistic, sample: Sample) -> Spread:
@@ -34,6 +41,10 @@ def measure_spread(statistic: Statistic, sample: Sample) -> Spread:
         for by, shares in zip(sample.clusterings, sample.unit_shares, strict=True)
     ]
     widest = max(spreads, key=lambda spread: spread.variance)
+    if sample.block_parts is not None:
+        sums = sum_by(sample.block_parts, weighed, 0)
+        lasting = dot(sums[1:], sums[:-1]) > PERSISTENT_CORRELATION * dot(sums, sums)
+        widest = replace(widest, persistent=lasting)
     if len(spreads) == 1 or math.isinf(widest.variance):
         return widest
     counted_twice = _spread_of_units(influence, sample.powers, sample.row_count).variance
@@ -68,7 +79,7 @@ def _spread_of_units(influence: Floats, powers: tuple[Floats, ...] | None, units
     # Satterthwaite (1946): a variance that a few units dominate has few degrees of freedom.
     unevenness = fourth / second / second - 1 / units
     freedom = min(2 / max(unevenness, 1e-300), units - 1)
-    return Spread(second, third / second / math.sqrt(second), freedom)
+    return Spread(second, third / second / math.sqrt(second), freedom, units)
 
 
 def count_effective_rows(sample: Sample, among: Bools) -> float:

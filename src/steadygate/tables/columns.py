@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import re
 import warnings
@@ -9,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -24,11 +26,11 @@ _WHOLE_NUMBER = r"^(-?\d+)\.0+$"
 
 def class_name(label: object) -> str:
     """Return one spelling for 1, 1.0 and "1", and one for TRUE and True."""
-    return _fold_boolean(re.sub(_WHOLE_NUMBER, r"\1", str(label).strip()))
+    return _fold(re.sub(_WHOLE_NUMBER, r"\1", str(label).strip()))
 
 
-def _fold_boolean(text: str) -> str:
-    return text.title() if text.lower() in {"true", "false"} else text
+def _fold(text: str) -> str:
+    return text.title() if text.lower() in {"true", "false"} else normalize("NFC", text)
 
 
 def as_number(name: str) -> float | None:
@@ -94,13 +96,11 @@ class Column:
     @cached_property
     def categories(self) -> Categories:
         cells = self.cells.combine_chunks()
-        if pa.types.is_dictionary(cells.type):
-            cells = cells.dictionary_decode()
         self._require_plain(cells)
         encoded = cells.dictionary_encode(null_encoding="encode")
         names = self._tidy(encoded.dictionary).to_pylist()
         found = Categories(to_numpy(encoded.indices).astype(np.intp), tuple(names))
-        return found.rename([_fold_boolean(name) for name in names])
+        return found.rename([_fold(name) for name in names])
 
     @cached_property
     def numbers(self) -> Floats | None:
@@ -189,6 +189,10 @@ class Column:
 
     def _tidy(self, cells: Any) -> Any:
         self._require_plain(cells)
+        if pa.types.is_floating(cells.type):
+            # Arrow would write a large whole number as 2e+10.
+            with contextlib.suppress(pa.ArrowInvalid):
+                cells = cells.cast(pa.int64())
         texts = pc.utf8_trim_whitespace(cells.cast(pa.large_string()))
         if texts.null_count:
             texts = texts.fill_null("")
@@ -199,6 +203,24 @@ class Column:
     def _require_plain(self, cells: Any) -> None:
         if pa.types.is_nested(cells.type):
             raise GateError(f"{self.where} holds lists or records. Give each value its own column.")
+
+
+def simplify(cells: Any) -> Any:
+    """Return a column in a type that Arrow can compare and write as text."""
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    opaque = (pa.types.is_binary, pa.types.is_large_binary, pa.types.is_fixed_size_binary)
+    if isinstance(cells.type, pa.BaseExtensionType) or any(test(cells.type) for test in opaque):
+        texts = [
+            cell.decode(errors="backslashreplace")
+            if isinstance(cell, bytes)
+            else None
+            if cell is None
+            else str(cell)
+            for cell in cells.to_pylist()
+        ]
+        return pa.chunked_array([texts], pa.string())
+    return cells
 
 
 def to_numpy(cells: Any) -> Array:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from steadygate.errors import GateError, shorten
+from steadygate.errors import GateError, count, shorten
 from steadygate.files import to_utf8
 from steadygate.tables.columns import MISSING_WORDS
 from steadygate.tables.table import ArrowTable
@@ -39,6 +39,11 @@ class TextTable(ArrowTable):
 
     def cells(self, place: int) -> Any:
         cells = self.table.column(place)
+        if self.delimiter == "," and not _may_hold(cells, ","):
+            return cells
+        for thousands, point in (",.", ".,", "\u00a0,", "\u202f,", " ,"):
+            if _is_grouped(cells, thousands, point):
+                return pc.replace_substring(pc.replace_substring(cells, thousands, ""), point, ".")
         if self.delimiter == ",":
             return cells
         if _has_commas_in_numbers(cells):
@@ -62,6 +67,9 @@ class TextTable(ArrowTable):
         frame = pd.read_csv(text, low_memory=False, skip_blank_lines=False)
         return frame.set_axis([self.columns[place] for place in places], axis=1)
 
+    def as_written(self, place: int) -> list[str] | None:
+        return list(self.table.column(place).to_pylist())
+
     @cached_property
     def _has_decimal_commas(self) -> bool:
         return any(
@@ -78,7 +86,7 @@ class TextTable(ArrowTable):
 
 
 def read_delimited(name: str, content: bytes, expected: Sequence[str]) -> TextTable:
-    """Read text whose header is the first line to name an `expected` column, or else the first."""
+    """Read text whose header is the first line to name the most `expected` columns."""
     content = to_utf8(name, content)
     start, line, header = _find_header(content, expected)
     if not header:
@@ -97,15 +105,11 @@ def _find_header(content: bytes, expected: Sequence[str]) -> tuple[int, int, str
     """Return the header's offset, line number and text."""
     edge = rf"[{DELIMITERS}]"
     names = "|".join(re.escape(name.strip()) for name in expected) or "(?!)"
-    naming = re.compile(rf'(^|{edge})[ "]*({names})[ "]*($|{edge})', re.IGNORECASE)
-    filled = []
-    for number, match in zip(range(1, MOST_TITLE_LINES + 2), _LINE.finditer(content), strict=False):
-        line = match[1].decode()
-        if naming.search(line):
-            return match.start(), number, line
-        if line.strip(DELIMITERS + " "):
-            filled.append((match.start(), number, line))
-    return filled[0] if filled else (0, 0, "")
+    naming = re.compile(rf'(?:^|{edge})[ "]*(?:{names})[ "]*(?=$|{edge})', re.IGNORECASE)
+    starts = zip(range(1, MOST_TITLE_LINES + 2), _LINE.finditer(content), strict=False)
+    lines = [(match.start(), number, match[1].decode()) for number, match in starts]
+    filled = [entry for entry in lines if entry[2].strip(DELIMITERS + " ")]
+    return max(filled, key=lambda entry: len(set(naming.findall(entry[2]))), default=(0, 0, ""))
 
 
 def _sniff_delimiter(header: str) -> str:
@@ -144,7 +148,8 @@ def _parse_slowly(name: str, body: Any, header: str, delimiter: str, first_line:
             raise GateError(f"{name} has no rows that can be read.", detail=str(error)) from error
         row = faults[0]
         raise GateError(
-            f"{name}: row {row.number - 1:,} has {row.actual_columns} cells, but the header on "
+            f"{name}: row {row.number - 1:,} has {count(row.actual_columns, 'cell')}, but the "
+            "header on "
             "line "
             f"{first_line} has {row.expected_columns}. Remove any title or footer, quote cells "
             f"that contain {delimiter!r}, and check that the file is complete.",
@@ -164,8 +169,24 @@ def _drop_blank_rows(table: Any) -> Any:
     return table.filter(filled)
 
 
+def _may_hold(cells: Any, character: str) -> bool:
+    """Search the column's raw bytes, which is many times quicker than searching each cell."""
+    texts = (chunk.buffers()[2] for chunk in cells.chunks)
+    return any(character.encode() in text.to_pybytes() for text in texts if text)
+
+
 def _has_commas_in_numbers(cells: Any) -> bool:
     return _fits(cells, ",", _COMMA_NUMBER)
+
+
+def _is_grouped(cells: Any, thousands: str, point: str) -> bool:
+    """Whether numbers are written like 1,234.5. With both marks in one cell, that is certain."""
+    group, decimals = rf"[{thousands}]\d{{3}}", rf"[{point}]\d+"
+    number = rf"(?i)^\s*([+-]?\d{{1,3}}({group})*({decimals})?|{_MISSING})\s*$"
+    return (
+        _fits(cells, thousands, number)
+        and pc.any(pc.match_substring_regex(cells, group + decimals)).as_py()
+    )
 
 
 def _could_be_thousands(cells: Any, separator: str) -> bool:
@@ -176,6 +197,7 @@ def _fits(cells: Any, separator: str, pattern: str) -> bool:
     """Whether some cell holds the separator and every cell fits the pattern."""
     return bool(
         pc.all(pc.match_substring_regex(cells[:100], pattern)).as_py()
+        and _may_hold(cells, separator)
         and pc.any(pc.match_substring(cells, separator)).as_py()
         and pc.all(pc.match_substring_regex(cells, pattern)).as_py()
     )

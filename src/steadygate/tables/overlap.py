@@ -3,52 +3,91 @@
 from collections.abc import Collection
 
 import numpy as np
+import pyarrow as pa
 from scipy.special import pdtrc
 
 from steadygate.errors import GateError
-from steadygate.stats.arrays import Array, Bools
+from steadygate.stats.arrays import Array, Bools, Floats
 from steadygate.tables.columns import Column
 from steadygate.tables.roles import find_ids
 from steadygate.tables.table import Table
 
 UNLIKELY = 0.01
 NEAR_MISSES_PER_CHANCE_TWIN = 2
-SIGNIFICANT_BITS = 40
+MOST_DECIMALS = 9
+MOST_MARKS = 20
 
 
 def find_overlap(
-    data: Table, train: Table, id_column: str | None, ignored: Collection[int]
+    data: Table, train: Table, id_column: str | None, compared: Collection[int]
 ) -> Bools:
-    """Match rows by id where both tables have it, or else by the columns that they share."""
+    """Match rows by id where both tables have it, or else by the `compared` columns of the data."""
     if id_column and train.find(id_column) is not None:
         ids, seen = (table.column(id_column, "--id").texts() for table in (data, train))
         return find_ids(ids, seen) >= 0
     pairs = [
-        (place, other)
-        for place, name in data.named.items()
-        if place not in ignored and (other := train.find(name)) is not None
+        (data.column_at(place), train.column_at(other))
+        for place in sorted(compared)
+        if (other := train.find(data.columns[place])) is not None
     ]
     if len(pairs) < 2:
         raise GateError(
             f"{train.name} shares too few columns with {data.name} to look for leaked rows. Give "
             "both tables the same header, or an id column named with --id."
         )
-    codes = [_encode(data.column_at(place), train.column_at(other)) for place, other in pairs]
-    return _find_leaks(codes, data.rows)
+    columns = [codes for pair in pairs if not _is_bookkeeping(codes := _encode(*pair), pair)]
+    return _find_leaks(columns, data.rows) if columns else np.zeros(data.rows, bool)
 
 
 def _encode(*columns: Column) -> Array:
     """Number the distinct cells of these columns, one column after another."""
     import pandas as pd
 
+    cells: Array
     if all(column.numbers is not None for column in columns):
-        # Saving as text may change a number's last bits.
-        fraction, exponent = np.frexp(np.concatenate([part.require_numbers() for part in columns]))
-        cells: Array = np.ldexp(np.round(fraction * 2.0**SIGNIFICANT_BITS), exponent)
+        numbers = [column.require_numbers() for column in columns]
+        # One table may have been saved with fewer digits than the other.
+        decimals = min(map(_count_decimals, numbers))
+        cells = np.concatenate(numbers)
+        if decimals:
+            cells = cells.round(decimals) if decimals < MOST_DECIMALS else cells
+            cells = cells.clip(-1e38, 1e38).astype(np.float32)
     else:
         parts = [column.categories for column in columns]
-        cells = np.concatenate([np.array(part.names, object)[part.codes] for part in parts])
+        names = [np.array(part.names, object) for part in parts]
+        if any(pa.types.is_temporal(column.cells.type) for column in columns):
+            names = [
+                pd.to_datetime(part, format="mixed", utc=True, errors="coerce").to_numpy(object)
+                for part in names
+            ]
+        cells = np.concatenate(
+            [known[part.codes] for known, part in zip(names, parts, strict=True)]
+        )
     return pd.factorize(cells, use_na_sentinel=False)[0].astype(np.uint32)
+
+
+def _count_decimals(numbers: Floats) -> int:
+    exact = (
+        places
+        for places in range(MOST_DECIMALS)
+        if np.allclose(numbers, numbers.round(places), rtol=1e-12, atol=0, equal_nan=True)
+    )
+    return next(exact, MOST_DECIMALS)
+
+
+def _is_bookkeeping(codes: Array, pair: tuple[Column, Column]) -> bool:
+    """Whether a column numbers each table's rows, or is a mark that each spells its own way."""
+    if all(
+        part.numbers is not None
+        and (np.diff(part.numbers) == 1).all()
+        and part.numbers[0] in {0, 1}
+        for part in pair
+    ):
+        return True
+    split = len(pair[0].cells)
+    # The first table's cells are numbered first.
+    disjoint = codes[split:].min() > codes[:split].max()
+    return bool(disjoint and codes.max() < MOST_MARKS)
 
 
 def _find_leaks(columns: list[Array], split: int) -> Bools:

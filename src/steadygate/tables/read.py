@@ -18,9 +18,10 @@ from steadygate.tables.table import ArrowTable, FrameTable, Table
 def read_table(source: Any, purpose: str, expected: Sequence[str]) -> tuple[Table, Origin]:
     """Open a path or a DataFrame. `expected` names columns that tell a header from a title."""
     if not isinstance(source, str):
-        return _wrap_frame(source, purpose)
+        return _wrap_frame(source, purpose, expected)
     path = require_file(source, purpose)
-    kind = "parquet" if path.is_dir() else table_format(path) or "delimited"
+    other = "lines" if ".json" in path.suffixes else "delimited"
+    kind = "parquet" if path.is_dir() else table_format(path) or other
     try:
         return _READERS[kind](source, path, expected), Origin(source, hash_path(path))
     except GateError:
@@ -33,7 +34,7 @@ def read_table(source: Any, purpose: str, expected: Sequence[str]) -> tuple[Tabl
         ) from error
 
 
-def _wrap_frame(frame: Any, purpose: str) -> tuple[Table, Origin]:
+def _wrap_frame(frame: Any, purpose: str, expected: Sequence[str]) -> tuple[Table, Origin]:
     import pandas as pd
 
     if not isinstance(frame, pd.DataFrame):
@@ -41,6 +42,8 @@ def _wrap_frame(frame: Any, purpose: str) -> tuple[Table, Origin]:
             f"{purpose} must be a path or a pandas DataFrame, not {type(frame).__name__}."
         )
     name = f"the {purpose.removeprefix('--')} DataFrame"
+    if levels := [level for level in frame.index.names if level in expected and level not in frame]:
+        frame = frame.reset_index(levels)
     table = FrameTable(name, frame)
     try:
         rows = pd.util.hash_pandas_object(frame, index=False).to_numpy()
@@ -61,15 +64,21 @@ def _read_text(name: str, path: Path, expected: Sequence[str]) -> Table:
 def _read_parquet(name: str, path: Path, _: Sequence[str]) -> Table:
     import pyarrow.parquet as pq
 
-    # `read_table` imports pandas, which a single file does not need.
-    return ArrowTable(name, pq.read_table(path) if path.is_dir() else pq.ParquetFile(path).read())
+    if not path.is_dir():
+        return ArrowTable(name, pq.ParquetFile(path).read())  # Unlike `read_table`, without pandas.
+    import pyarrow.dataset as ds
+
+    # By default, the columns in folder names would come back as categoricals.
+    return ArrowTable(name, pq.read_table(path, partitioning=ds.partitioning(flavor="hive")))
 
 
 def _read_lines(name: str, path: Path, _: Sequence[str]) -> Table:
     import pandas as pd
 
-    lines = to_utf8(name, _read_bytes(path)).splitlines()
-    return FrameTable(name, pd.DataFrame([json.loads(line) for line in lines if line.strip()]))
+    text = to_utf8(name, _read_bytes(path)).strip()
+    lines = [line for line in text.splitlines() if line.strip()]
+    records = json.loads(text if text.startswith(b"[") else b"[" + b",\n".join(lines) + b"]")
+    return FrameTable(name, pd.DataFrame(records))
 
 
 def _read_workbook(name: str, path: Path, expected: Sequence[str]) -> Table:

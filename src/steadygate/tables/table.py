@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 import pyarrow as pa
 
 from steadygate.errors import GateError, quote_some, suggest
-from steadygate.tables.columns import Column
+from steadygate.tables.columns import Column, simplify
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +22,7 @@ _INDEX_NAMES = ("Unnamed: ", "__index_level_")
 # From strict to loose. LightGBM and ONNX store names with their punctuation replaced.
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
     str,
-    lambda name: name.strip().casefold(),
+    lambda name: normalize("NFC", name).strip().casefold(),
     lambda name: re.sub(r"\W", "_", name.strip().casefold()),
 )
 
@@ -51,6 +52,15 @@ class Table(ABC):
     def frame(self, places: Sequence[int]) -> pd.DataFrame:
         """Return columns typed as pandas would have typed them for training."""
 
+    def as_written(self, place: int) -> list[str] | None:
+        """Return a column's untyped text, if the file has such."""
+        return None
+
+    def row_labels(self) -> Column | None:
+        """Return the index that pandas gave the rows, if it was kept."""
+        places = [place for place in range(len(self.columns)) if place not in self.named]
+        return self.column_at(places[0]) if places else None
+
     def find(self, name: str) -> int | None:
         """Return the place of the one column that this name can mean."""
         for spell, index in zip(_SPELLINGS, self._indexes, strict=True):
@@ -79,7 +89,7 @@ class Table(ABC):
     def column_at(self, place: int) -> Column:
         if place not in self._read:
             where = f"{self.name}, column {self.columns[place]!r}"
-            self._read[place] = Column(self.cells(place), where)
+            self._read[place] = Column(simplify(self.cells(place)), where)
         return self._read[place]
 
     @cached_property
@@ -102,8 +112,13 @@ class ArrowTable(Table):
         return self.table.column(place)
 
     def frame(self, places: Sequence[int]) -> pd.DataFrame:
-        frame: pd.DataFrame = self.table.select(places).to_pandas(ignore_metadata=True)
-        return frame
+        chosen = self.table.select(places)
+        # The file's pandas metadata restores nullable types, but would also make columns an index.
+        indexed = (chosen.schema.pandas_metadata or {}).get("index_columns", [])
+        frame: pd.DataFrame = chosen.to_pandas(
+            ignore_metadata=any(name in chosen.column_names for name in indexed)
+        )
+        return frame.reset_index(drop=True)
 
 
 class FrameTable(Table):
@@ -117,10 +132,16 @@ class FrameTable(Table):
         series = self._frame.iloc[:, place]
         try:
             cells = pa.array(series, from_pandas=True)
-        except pa.ArrowException:
-            # Mixed Python types, such as 1 beside "1".
+        except (pa.ArrowException, OverflowError):
+            cells = None  # Mixed Python types, such as 1 beside "1".
+        if cells is None or isinstance(
+            getattr(cells.type, "value_type", cells.type), pa.BaseExtensionType
+        ):
             cells = pa.array(series.astype("string"), from_pandas=True)
         return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
     def frame(self, places: Sequence[int]) -> pd.DataFrame:
         return self._frame.iloc[:, list(places)].reset_index(drop=True)
+
+    def row_labels(self) -> Column | None:
+        return FrameTable(self.name, self._frame.index.to_frame()).column_at(0)

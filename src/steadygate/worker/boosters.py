@@ -12,6 +12,10 @@ import pandas as pd
 
 from .faults import library
 from .model import Answer, Model, from_output, from_probabilities
+from .pipelines import package_of
+
+# With these objectives each class has a model of its own, so the scores do not sum to 1.
+ONE_AGAINST_ALL = ("multiclassova", "multiclass_ova", "ova", "ovr")
 
 
 def real_names(names: Any) -> list[str] | None:
@@ -23,7 +27,7 @@ def real_names(names: Any) -> list[str] | None:
 
 def categories_of(estimator: Any) -> dict[int, list[Any] | None]:
     """Return the categoricals that an estimator takes directly from its DataFrame."""
-    package = type(estimator).__module__.split(".")[0]
+    package = package_of(estimator)
     if package == "xgboost":
         return _xgboost_categories(estimator.get_booster())
     if package == "lightgbm":
@@ -62,6 +66,7 @@ def adapt_xgboost(booster: Any) -> Model:
         predict,
         features=real_names(booster.feature_names or []),
         width=booster.num_features(),
+        numbers=range(booster.num_features()),
         categories=_xgboost_categories(booster),
         regressor=objective.startswith(("reg:", "count:")) and objective != "reg:logistic",
         anonymous=True,
@@ -75,8 +80,7 @@ def adapt_lightgbm(booster: Any) -> Model:
 
     def predict(frame: pd.DataFrame) -> Answer:
         output = booster.predict(frame)
-        if objective == "multiclassova":
-            # Each class has a model of its own, so these do not sum to 1.
+        if objective in ONE_AGAINST_ALL:
             return {**from_probabilities(output), "kind": "raw"}
         return from_probabilities(output) if classifies else from_output(output)
 
@@ -85,6 +89,7 @@ def adapt_lightgbm(booster: Any) -> Model:
         predict,
         features=real_names(booster.feature_name()),
         width=booster.num_feature(),
+        numbers=range(booster.num_feature()),
         categories=_lightgbm_categories(booster),
         regressor=not (classifies or unknown),
         anonymous=True,
@@ -127,13 +132,32 @@ def _decode_categories(stored: dict[str, Any]) -> list[Any] | None:
 
 
 def _lightgbm_categories(booster: Any) -> dict[int, list[Any] | None]:
-    known = booster.pandas_categorical
-    if not known:
-        return {}
-    text = booster.model_to_string(num_iteration=1)
-    listed = re.search(r"^\[categorical_feature: ([\d,]+)\]", text, re.MULTILINE)
-    places = sorted(map(int, listed[1].split(","))) if listed else []
-    if len(places) != len(known):
-        # Ordered categoricals are stored but not listed, so only the table can say which they are.
-        return {}
-    return dict(zip(places, known))
+    """Find the column behind each stored list of categories, which LightGBM does not record."""
+    lists = booster.pandas_categorical or []
+    text = booster.model_to_string(num_iteration=1) if lists else ""
+    declared = re.search(r"^\[categorical_feature: ([\d,]+)\]", text, re.MULTILINE)
+    ranges = re.search(r"^feature_infos=(.*)", text, re.MULTILINE)
+    listed = set(map(int, declared[1].split(","))) if declared else set()
+
+    def fits(place: int, values: str, known: list[Any]) -> bool:
+        if values.startswith("["):  # An ordered categorical is a number from 0 to its last code.
+            return place not in listed and values == f"[0:{len(known) - 1}]"
+        return place in listed and (
+            values == "none" or max(map(int, values.split(":"))) < len(known)
+        )
+
+    def assign(columns: list[tuple[int, str]], step: int) -> list[int | None]:
+        remaining = iter(columns[::step])
+        found = [
+            next((at for at, values in remaining if fits(at, values, known)), None)
+            for known in lists[::step]
+        ]
+        return found[::step]
+
+    columns = list(enumerate(ranges[1].split())) if ranges else []
+    for pool in ([column for column in columns if column[0] in listed], columns):
+        places = assign(pool, 1)
+        # The lists are in the columns' order, so they are placed for certain if both ends agree.
+        if None not in places and places == assign(pool, -1):
+            return {place: known for place, known in zip(places, lists) if place is not None}
+    return {}

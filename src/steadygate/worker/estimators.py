@@ -11,12 +11,20 @@ import pandas as pd
 from . import boosters
 from .faults import ModelError, library
 from .model import SEVERAL_TARGETS, Answer, Model, from_output, plain_array, plain_list
-from .pipelines import first_step, list_unused, unwrap
+from .pipelines import (
+    find_readers,
+    first_step,
+    is_encoder,
+    last_step,
+    list_unused,
+    package_of,
+    takes_text,
+)
 
 
 def adapt(thing: Any) -> Model:
     """Return any object that can predict as a `Model`."""
-    package = type(thing).__module__.split(".")[0]
+    package = package_of(thing)
     if type(thing).__name__ == "Booster" and package in boosters.ADAPTERS:
         return boosters.ADAPTERS[package](thing)
     if hasattr(thing, "predict") or hasattr(thing, "predict_proba"):
@@ -29,24 +37,45 @@ def adapt(thing: Any) -> Model:
 
 def _adapt_estimator(estimator: Any) -> Model:
     names = _feature_names(estimator)
-    text_only = hasattr(first_step(estimator), "build_analyzer")
     is_recipe = hasattr(estimator, "get_params") and hasattr(estimator, "fit")
-    width = 1 if text_only else getattr(estimator, "n_features_in_", None) or None
+    width = (
+        1
+        if takes_text(estimator)
+        else len(names or ()) or int(getattr(estimator, "n_features_in_", 0) or 0)
+    )
+    categories: dict[int, list[Any] | None] = {}
+    texts: set[Any] = set()
+    numbers: set[Any] = set()
+    for reader, places in find_readers(estimator, list(range(width))) if width else ():
+        own = boosters.categories_of(reader)
+        categories.update(
+            {places[at]: known for at, known in own.items() if places[at] is not None}
+        )
+        if package_of(reader) in boosters.ADAPTERS:
+            numbers.update(places)
+        if is_encoder(reader):
+            texts.update(
+                place
+                for place, known in zip(places, reader.categories_)
+                if isinstance(known[0], str)
+            )
     return Model(
         partial(predict_with, estimator),
         features=names,
-        width=len(names) if names else width and int(width),
+        width=width or None,
         unused=list_unused(estimator),
-        categories=boosters.categories_of(first_step(estimator)),
+        categories=categories,
+        texts=sorted(texts - {None}),
+        numbers=sorted(numbers - {None}),
         estimator=estimator if is_recipe else None,
         regressor=is_recipe and _is_regressor(estimator),
-        anonymous=_classes(estimator) is None or type(estimator).__module__.startswith("xgboost"),
+        anonymous=_classes(estimator) is None or package_of(last_step(estimator)) == "xgboost",
     )
 
 
 def shape_input(estimator: Any, frame: pd.DataFrame) -> Any:
     """Return the features in the form that the fitted estimator was trained on."""
-    if hasattr(first_step(estimator), "build_analyzer"):
+    if takes_text(estimator):
         return frame.iloc[:, 0]
     nameless = _feature_names(estimator) is None and getattr(estimator, "n_features_in_", None)
     return (
@@ -66,9 +95,9 @@ def predict_with(estimator: Any, frame: pd.DataFrame) -> Answer:
         return from_output(estimator.predict(features))
     answer: Answer = {"labels": plain_array(estimator.predict(features)), "classes": classes}
     if hasattr(estimator, "predict_proba"):
-        answer.update(
-            scores=np.asarray(estimator.predict_proba(features), float), kind="probabilities"
-        )
+        separate = getattr(last_step(estimator), "objective", None) in boosters.ONE_AGAINST_ALL
+        scores = np.asarray(estimator.predict_proba(features), float)
+        answer.update(scores=scores, kind="raw" if separate else "probabilities")
     elif hasattr(estimator, "decision_function") and not _scores_pairs(estimator, classes):
         scores = np.asarray(estimator.decision_function(features), float)
         scores = np.column_stack([-scores, scores]) if scores.size == len(frame) else scores
@@ -78,9 +107,8 @@ def predict_with(estimator: Any, frame: pd.DataFrame) -> Answer:
 
 def _scores_pairs(estimator: Any, classes: list[Any]) -> bool:
     """Whether `decision_function` has a column for each pair of classes, not for each class."""
-    last = unwrap(estimator)
-    last = last.steps[-1][1] if hasattr(last, "steps") else last
-    return len(classes) > 2 and getattr(last, "decision_function_shape", None) == "ovo"
+    shape = getattr(last_step(estimator), "decision_function_shape", None)
+    return len(classes) > 2 and shape == "ovo"
 
 
 def _classes(estimator: Any) -> list[Any] | None:
@@ -112,7 +140,7 @@ def _is_regressor(estimator: Any) -> bool:
 
 def _require_fitted(estimator: Any) -> None:
     last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
-    package = type(last).__module__.split(".")[0]
+    package = package_of(last)
     if package == "catboost":
         fitted = last.is_fitted()
     elif package in {"sklearn", "xgboost", "lightgbm"}:

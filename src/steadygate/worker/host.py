@@ -25,7 +25,10 @@ _FAILURES = {
     "load": (
         "cannot be loaded. Check that the file is complete, and that it loads where it was saved."
     ),
-    "predict": "failed to predict. Check that the table's columns and types are those of training.",
+    "predict": (
+        "failed to predict. Check that the table's columns and types are those of training; "
+        "Parquet keeps types that CSV loses."
+    ),
     "refit": "cannot be retrained.",
 }
 
@@ -64,6 +67,15 @@ class Host:
             "width": model.width,
             "unused": list(model.unused),
             "unknown_categories": [at for at, known in model.categories.items() if known is None],
+            "texts": [
+                *model.texts,
+                *(
+                    at
+                    for at, known in model.categories.items()
+                    if known and isinstance(known[0], str)
+                ),
+            ],
+            "likely_features": list(model.likely_features),
             "regressor": model.regressor,
             "anonymous": model.anonymous,
             "retrainable": model.estimator is not None,
@@ -104,8 +116,11 @@ def _find_unseen(model: Model, batch: pd.DataFrame) -> dict[str, Any]:
         if known is not None
         for cells in [batch.iloc[:, place]]
     ]
-    if model.estimator is not None and not masks:
-        masks = list(find_unseen(model.estimator, shape_input(model.estimator, batch)))
+    for place in model.texts if model.vocabulary else ():
+        cells = batch.iloc[:, place]
+        masks.append((str(cells.name), (~cells.isin(model.vocabulary) & cells.notna()).to_numpy()))
+    if model.estimator is not None:
+        masks += list(find_unseen(model.estimator, shape_input(model.estimator, batch)))
     if not masks:
         return {}
     return {

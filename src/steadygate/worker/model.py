@@ -27,6 +27,8 @@ class Model:
     `features` are the names that it was trained on, if it records them, and `width` is their
     number. `unused` features may be absent. `categories` gives the training categories of the
     features, by place, that must arrive as categoricals; None where the model does not say.
+    `texts` are the places that it knows as text, from a `vocabulary` if it has just one, and
+    `numbers` those where it would take a categorical's codes for values.
     Classes are `anonymous` if they are only the numbers of a score's columns.
     """
 
@@ -35,15 +37,20 @@ class Model:
     width: int | None = None
     unused: Sequence[str] = ()
     categories: dict[int, list[Any] | None] = field(default_factory=dict)
+    texts: Sequence[int] = ()
+    numbers: Sequence[int] = ()
+    vocabulary: frozenset[str] = frozenset()
+    likely_features: Sequence[str] = ()
     estimator: Any = None
     regressor: bool = False
     anonymous: bool = False
 
     def prepare(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Make categoricals of the features that were categoricals in training."""
-        if not self.categories:
-            return frame
+        """Make categoricals of just the features that were categoricals in training."""
         frame = frame.copy(deep=False)
+        for name in frame.columns[sorted(set(self.numbers) - set(self.categories))]:
+            if isinstance(frame[name].dtype, pd.CategoricalDtype):
+                frame[name] = np.asarray(frame[name])
         for place, known in self.categories.items():
             name = frame.columns[place]
             if known is not None:

@@ -44,6 +44,17 @@ def load_onnx(path: str) -> Model:
     return Model(
         predict,
         features=[entry.name for entry in inputs] if named else None,
+        likely_features=[entry.name for entry in inputs],
+        texts=[
+            place for place, entry in enumerate(inputs) if per_column and "string" in entry.type
+        ],
+        vocabulary=frozenset(
+            name.decode()
+            for node in nodes
+            for attribute in node.attribute
+            if attribute.name in {"cats_strings", "keys_strings"}
+            for name in attribute.strings
+        ),
         width=width if isinstance(width, int) else None,
         regressor=classes is None and any(node.op_type.endswith("Regressor") for node in nodes),
         anonymous=classes is None,
@@ -81,9 +92,19 @@ def _interpret(outputs: list[Any], classes: list[Any] | None) -> Answer:
     if isinstance(scores[0], dict):
         classes = list(scores[0])
         scores = [[row[name] for name in classes] for row in scores]
-    scores = np.asarray(scores, float)
+    scores, labels = np.asarray(scores, float).reshape(len(labels), -1), plain_array(labels)
+    if scores.shape[1] == 1:
+        scores = np.column_stack([-scores, scores])
     classes = classes or list(range(scores.shape[1]))
     # Converters name this output "probabilities" even for a model that has only margins.
     probable = scores.min() >= -1e-5 and np.allclose(scores.sum(axis=1), 1, atol=1e-3)
     kind = "probabilities" if probable else "raw"
-    return {"labels": plain_array(labels), "scores": scores, "kind": kind, "classes": classes}
+    if (
+        not probable
+        and len(classes) == 2
+        and (np.take(classes, scores.argmin(axis=1)) == labels).mean() > 0.9
+    ):
+        scores = scores[
+            :, ::-1
+        ].copy()  # Some converters write the two margins the other way round.
+    return {"labels": labels, "scores": scores, "kind": kind, "classes": classes}

@@ -9,6 +9,10 @@ import numpy as np
 import pandas as pd
 
 
+def package_of(thing: Any) -> str:
+    return type(thing).__module__.split(".")[0]
+
+
 def unwrap(estimator: Any) -> Any:
     """Return the fitted estimator inside a search, a calibrator or a target transformer."""
     for attribute in ("best_estimator_", "regressor_"):
@@ -27,6 +31,51 @@ def first_step(estimator: Any) -> Any:
     estimator = unwrap(estimator)
     steps = _steps(estimator)
     return first_step(steps[0]) if steps else estimator
+
+
+def last_step(estimator: Any) -> Any:
+    estimator = unwrap(estimator)
+    steps = _steps(estimator)
+    return last_step(steps[-1]) if steps else estimator
+
+
+def takes_text(estimator: Any) -> bool:
+    """Whether it takes one column of documents, and not a table."""
+    first = first_step(estimator)
+    return hasattr(first, "build_analyzer") or any(map(takes_text, _members(first)))
+
+
+def find_readers(estimator: Any, names: list[Any]) -> Iterator[tuple[Any, list[Any]]]:
+    """Yield each inner estimator that gets columns unchanged, and what stands behind each input."""
+    estimator = unwrap(estimator)
+    steps = [step for step in _steps(estimator) if type(step).__name__ != "SimpleImputer"]
+    if steps:
+        yield from find_readers(steps[0], names)
+        if len(steps) > 1 and hasattr(steps[0], "output_indices_"):
+            yield from find_readers(steps[1], _pass_through(steps[0], names))
+        return
+    yield estimator, list(names)
+    for member in _members(estimator):
+        yield from find_readers(member, names)
+    for branch, columns in _branches(estimator):
+        known = getattr(estimator, "feature_names_in_", range(len(names)))
+        yield from find_readers(
+            branch, _select(pd.DataFrame([names], columns=known), columns).iloc[0].tolist()
+        )
+
+
+def _pass_through(transformer: Any, names: list[str]) -> list[Any]:
+    """Return the name behind each output of a ColumnTransformer, or None if it was transformed."""
+    places = transformer.output_indices_
+    outputs = [None] * max(place.stop for place in places.values())
+    declared = {name: part for name, part, _ in transformer.transformers}
+    row = pd.DataFrame(
+        [names], columns=getattr(transformer, "feature_names_in_", range(len(names)))
+    )
+    for name, _, columns in transformer.transformers_:
+        if declared.get(name, transformer.remainder) == "passthrough" and len(columns):
+            outputs[places[name]] = _select(row, columns).iloc[0].tolist()
+    return outputs
 
 
 def list_unused(estimator: Any) -> list[str]:
@@ -49,7 +98,7 @@ def widest_input(estimator: Any) -> int:
 def find_unseen(estimator: Any, features: Any) -> Iterator[tuple[str, Any]]:
     """Yield each encoded column's name, and a mask of the rows whose category is new to it."""
     estimator = unwrap(estimator)
-    if _is_encoder(estimator):
+    if is_encoder(estimator):
         frame = pd.DataFrame(features)
         for (name, cells), known in zip(frame.items(), estimator.categories_):
             yield str(name), (~cells.isin(known) & cells.notna()).to_numpy()
@@ -76,14 +125,14 @@ def _keep_names(step: Any, before: Any, after: Any) -> Any:
     return after
 
 
-def _is_encoder(estimator: Any) -> bool:
+def is_encoder(estimator: Any) -> bool:
     return isinstance(getattr(estimator, "categories_", None), list)
 
 
 def _has_encoder(estimator: Any) -> bool:
     estimator = unwrap(estimator)
     parts = _steps(estimator) + _members(estimator) + [part for part, _ in _branches(estimator)]
-    return _is_encoder(estimator) or any(map(_has_encoder, parts))
+    return is_encoder(estimator) or any(map(_has_encoder, parts))
 
 
 def _steps(estimator: Any) -> list[Any]:
@@ -98,6 +147,8 @@ def _members(estimator: Any) -> list[Any]:
         return [part for _, part in estimator.transformer_list]
     if hasattr(estimator, "named_estimators_"):
         return list(estimator.named_estimators_.values())
+    if type(estimator).__name__ in {"OneVsRestClassifier", "OneVsOneClassifier"}:
+        return list(estimator.estimators_[:1])
     # Histogram gradient boosting encodes its own categoricals.
     encoder = getattr(estimator, "_preprocessor", None)
     return [] if encoder is None else [encoder]

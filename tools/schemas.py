@@ -1,11 +1,9 @@
-"""Rewrites what is derived from the code: the JSON Schemas and the reference tables."""
+"""The JSON Schemas of the policy and the report, derived from the code."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
-from pathlib import Path
 from types import NoneType, UnionType
 from typing import get_args, get_origin, get_type_hints
 
@@ -13,11 +11,10 @@ import click
 
 from steadygate import report
 from steadygate.metrics import METRICS
-from steadygate.options import OPTIONS, Options, Task, flag_for
+from steadygate.options import OPTIONS, Task
 from steadygate.policy import Evidence
 from steadygate.predictions import ScoreKind
 
-ROOT = Path(__file__).parents[1]
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 TASKS = [task.value for task in Task]
 
@@ -91,7 +88,11 @@ def policy_schema():
         "version": {"enum": [1]},
         "extends": {"description": "A preset, or a file relative to this one.", "type": "string"},
         "rules": {"type": "object", "additionalProperties": {"$ref": "#/$defs/rule"}},
-        **{name: describe_option(name, option) for name, option in OPTIONS.items()},
+        **{
+            name: describe_option(name, option)
+            for name, option in OPTIONS.items()
+            if option.in_policy
+        },
     }
     head = {"$schema": DIALECT, "title": "Steadygate policy"}
     schema = head | closed(properties, required=["version"]) | {"$defs": describe_rule()}
@@ -136,55 +137,3 @@ def report_schema():
     top["required"] = ["schema_version", "verdict", "task", "primary", "measures", "rules", "error"]
     schema = {"$schema": DIALECT, "title": "Steadygate report"} | top | {"$defs": records}
     return json.dumps(schema, indent=2) + "\n"
-
-
-def table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
-
-
-def options_table():
-    rows = []
-    for entry in fields(Options):
-        option = OPTIONS[entry.name]
-        values = option.metavar or ", ".join(getattr(option.type, "choices", ()))
-        default = ",".join(entry.default) if option.many else entry.default
-        default = {True: "on", False: "off"}[default] if option.type == click.BOOL else default
-        suffix = "" if default in {None, ""} else f" Default: {default}."
-        rows.append([f"`{flag_for(entry.name)}`", values, option.help + suffix])
-    return table(["Option", "Value", "Meaning"], rows)
-
-
-def metrics_table():
-    rows = [
-        [
-            f"`{metric.name}`",
-            metric.needs,
-            f"{metric.bounds[0]:g} to {metric.bounds[1]:g}".replace("inf", "∞"),
-            "lower" if metric.loss else "higher",
-        ]
-        for metric in METRICS.values()
-    ]
-    return table(["Metric", "Needs", "Range", "Better"], rows)
-
-
-def splice(page, name, content):
-    """Return a page with the content between its two markers of this name."""
-    markers = re.compile(rf"(<!-- {name} -->\n).*?(<!-- /{name} -->)", re.DOTALL)
-    return markers.sub(lambda found: f"{found[1]}{content}\n{found[2]}", page.read_text("utf-8"))
-
-
-def generated():
-    """Return what each derived file should hold."""
-    options, measures = ROOT / "docs/command.md", ROOT / "docs/measures.md"
-    return {
-        ROOT / "src/steadygate/gates/policy.schema.json": policy_schema(),
-        ROOT / "src/steadygate/gates/report.schema.json": report_schema(),
-        options: splice(options, "options", options_table()),
-        measures: splice(measures, "metrics", metrics_table()),
-    }
-
-
-if __name__ == "__main__":
-    for path, text in generated().items():
-        path.write_text(text, "utf-8")

@@ -1,0 +1,186 @@
+# Written by `make generate` from tools/platforms.py.
+name: Steadygate
+description: Block a model release that is worse than the one in production, or too different.
+branding:
+  icon: check-circle
+  color: green
+inputs:
+  policy:
+    description: "A policy file, or default, strict, lenient or ranking. Default: ./steadygate.yml if present."
+    default: ""
+  candidate:
+    description: "The model to judge."
+    default: ""
+  baseline:
+    description: "The model in production, or 'none' for a first release."
+    default: ""
+  data:
+    description: "The validation table."
+    default: ""
+  target:
+    description: "The label column, or 'none' to measure consistency alone."
+    default: ""
+  task:
+    description: "The kind of prediction. Default: taken from the models and the data."
+    default: ""
+  metric:
+    description: "The primary metric. Default: roc_auc for binary scores, rmse for regression, else balanced_accuracy."
+    default: ""
+  positive:
+    description: "The positive class of a binary task."
+    default: ""
+  threshold:
+    description: "The cut-off on scores. Default: a model's own labels, or 0.5 for probabilities."
+    default: ""
+  baseline-threshold:
+    description: "The baseline's own cut-off."
+    default: ""
+  label-map:
+    description: "Read a label under another name, to match the models' classes. One on each line."
+    default: ""
+  class-order:
+    description: "An ordinal task's classes, lowest first."
+    default: ""
+  labels-only:
+    description: "Ignore both models' scores and compare their labels."
+    default: ""
+  top-k:
+    description: "The length of the top lists that are compared. Default: 1% of the rows, and at least 100 or a tenth of them."
+    default: ""
+  id:
+    description: "The column that identifies a row."
+    default: ""
+  group:
+    description: "The column that ties related rows together."
+    default: ""
+  time:
+    description: "The column that orders rows in time."
+    default: ""
+  weight:
+    description: "The column of row weights."
+    default: ""
+  slice:
+    description: "Also measure each value of this column. One on each line."
+    default: ""
+  show:
+    description: "Let this column's values appear in reports, even rare ones. One on each line."
+    default: ""
+  train-data:
+    description: "The training table: finds leaked rows, and joins the pool for refits."
+    default: ""
+  refit:
+    description: "Also retrain the candidate on repeated splits."
+    default: ""
+  splits:
+    description: "The number of refits. Default: 50, or 10 with --time."
+    default: ""
+  test-size:
+    description: "The share of rows that refits hold out. Default: 0.3."
+    default: ""
+  jobs:
+    description: "The number of refits run at once. Default: one per core."
+    default: ""
+  candidate-features:
+    description: "The columns, in order, for a candidate that records no names."
+    default: ""
+  baseline-features:
+    description: "The same for the baseline."
+    default: ""
+  candidate-sha256:
+    description: "Load the candidate only if its file has this hash."
+    default: ""
+  baseline-sha256:
+    description: "The same for the baseline."
+    default: ""
+  candidate-requirements:
+    description: "Run the candidate in an environment built from this requirements file."
+    default: ""
+  baseline-requirements:
+    description: "The same for the baseline."
+    default: ""
+  candidate-python:
+    description: "Run the candidate under this interpreter."
+    default: ""
+  baseline-python:
+    description: "The same for the baseline."
+    default: ""
+  requirements:
+    description: "An extra package for both models, or a file that lists some. One on each line."
+    default: ""
+  python:
+    description: "An interpreter for any model whose library versions it has. Default: $STEADYGATE_PYTHON."
+    default: ""
+  install:
+    description: "Install the library versions that a model was saved with, where they differ. Default: on."
+    default: ""
+  imports:
+    description: "Modules or .py files that define classes which a model saved from __main__."
+    default: ""
+  trust:
+    description: "Types that a skops file may construct."
+    default: ""
+  pass-env:
+    description: "Environment variables that models may see."
+    default: ""
+  allow-code:
+    description: "Run models that are code even in a pull_request_target job. Not a policy key."
+    default: ""
+  timeout:
+    description: "The longest that a model may take to load, to predict one batch or to refit once. Default: 900.0."
+    default: ""
+  out:
+    description: "The report folder. Default: steadygate-report."
+    default: ""
+  format:
+    description: "The reports to write. Default: md,junit,json."
+    default: ""
+  name:
+    description: "Tells this gate's comment from others. Default: made from the candidate and the data."
+    default: ""
+  comment:
+    description: "Keep one comment up to date on the pull or merge request."
+    default: ""
+  seed:
+    description: "The seed of the splits. Default: 0."
+    default: ""
+  confidence:
+    description: "The level of every interval. Default: 0.95."
+    default: ""
+  warn-exit-code:
+    description: "The exit code of a warning. Default: 0."
+    default: ""
+  publish:
+    description: "Instead of checking, comment from this report.json."
+    default: ""
+  token:
+    description: "The token that writes the comment."
+    default: "${{ github.token }}"
+outputs:
+  verdict:
+    description: pass, warn, block or error.
+  report:
+    description: The path of report.json.
+  metric:
+    description: The primary metric's name.
+  candidate-score:
+    description: The candidate's primary metric.
+  baseline-score:
+    description: The baseline's primary metric.
+  gain:
+    description: The gain in the primary metric.
+  gain-low:
+    description: The lower end of the gain's interval.
+  gain-high:
+    description: The upper end of the gain's interval.
+  match-rate:
+    description: The share of unchanged decisions.
+  kappa:
+    description: Kappa between the two models.
+  spearman:
+    description: The rank correlation of their scores.
+  mad:
+    description: The mean absolute difference of their scores.
+runs:
+  using: docker
+  image: Dockerfile
+  args: [ci]

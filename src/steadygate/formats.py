@@ -1,0 +1,33 @@
+"""The report formats, each with its file and the function that renders it."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+from steadygate.report import GENERATOR, MARKER, Report
+
+
+@dataclass(frozen=True)
+class Format:
+    """`mark` stands near one end of the file, and tells the gate that it wrote it.
+
+    The renderer is imported on first use, since some need slow libraries.
+    """
+
+    file: str
+    renderer: str
+    mark: str = MARKER
+    default: bool = True
+
+    def render(self, report: Report) -> bytes:
+        content = resolve_name(f"steadygate.{self.renderer}")(report)
+        return content if isinstance(content, bytes) else content.encode()
+
+
+# report.json is last, so that it appears only once the others have.
+FORMATS = {
+    "md": Format("report.md", "render.markdown:render_markdown"),
+    "junit": Format("junit.xml", "render.junit:render_junit"),
+    "dotenv": Format("report.env", "render.headline:render_dotenv", "STEADYGATE_VERDICT=", False),
+    "metrics": Format("metrics.txt", "render.headline:render_metrics", "steadygate_passed{", False),
+    "json": Format("report.json", "report:Report.to_json", f'"generator": "{GENERATOR}"'),
+}

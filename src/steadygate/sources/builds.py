@@ -1,0 +1,95 @@
+"""Builds a Python environment with uv, once for each list of requirements."""
+
+import hashlib
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from steadygate.errors import GateError
+from steadygate.secrets import redact
+from steadygate.sources.variables import installer_variables
+
+BUILD_SECONDS = 1800
+
+
+def build_environment(
+    python: str,
+    packages: Sequence[str],
+    files: Sequence[Path],
+    fixed: Sequence[str],
+    say: Callable[[str], None],
+    failure: str,
+) -> str:
+    """Return the interpreter of an environment. The `fixed` pins override all others."""
+    interpreter = os.path.realpath(python) if python == sys.executable else python
+    listed = [read_requirements(path, set()) for path in files]
+    recipe = repr((interpreter, platform.machine(), packages, listed, fixed))
+    home = _cache_folder() / hashlib.sha256(recipe.encode()).hexdigest()[:20]
+    if python_in(home).exists():
+        return str(python_in(home))
+    say("Building that environment; later runs reuse it.")
+    home.parent.mkdir(parents=True, exist_ok=True)
+    # Built aside and renamed, so that no run ever sees half an environment.
+    with tempfile.TemporaryDirectory(dir=home.parent, prefix="building-") as scratch:
+        draft, overrides = Path(scratch, "environment"), Path(scratch, "overrides.txt")
+        overrides.write_text("\n".join(fixed))
+        _run_uv(["venv", "--relocatable", "--python", python, str(draft)], scratch, failure)
+        arguments = [*packages, *(f"--requirements={path}" for path in files)]
+        arguments += [f"--overrides={overrides.as_uri()}"] * bool(fixed)
+        # The user's own list may name local paths; ours must not pick up a checkout's uv settings.
+        folder = scratch if "--only-binary=:all:" in packages else str(Path.cwd())
+        _run_uv(["pip", "install", "--python", str(draft), *arguments], folder, failure)
+        if not python_in(home).exists():
+            shutil.rmtree(home, ignore_errors=True)  # Its interpreter may have been removed.
+        try:
+            draft.rename(home)
+        except OSError:
+            if not python_in(home).exists():  # Otherwise a parallel run was first.
+                raise
+    return str(python_in(home))
+
+
+def read_requirements(path: Path, seen: set[Path]) -> str:
+    """Return a requirements file with those that it includes, so that any change is noticed."""
+    seen.add(path)
+    text = path.read_text("utf-8-sig", "replace").replace("\0", "")
+    names = re.findall(r"(?m)^\s*(?:-[rc]|--requirement|--constraint)[ =]*(\S+)", text)
+    parts = [(path.parent / name).resolve() for name in names]
+    included = (
+        read_requirements(part, seen) for part in parts if part.is_file() and part not in seen
+    )
+    return "\n".join([text, *included])
+
+
+def _run_uv(arguments: Iterable[str], folder: str, failure: str) -> None:
+    from uv import find_uv_bin
+
+    try:
+        subprocess.run(
+            [find_uv_bin(), "--quiet", "--color", "never", *arguments],
+            cwd=folder,
+            env=installer_variables(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=BUILD_SECONDS,
+            check=True,
+        )
+    except subprocess.SubprocessError as error:
+        said = (getattr(error, "stderr", None) or b"").decode(errors="replace")
+        raise GateError(failure, detail=redact(said.strip())[-1500:] or None) from error
+
+
+def _cache_folder() -> Path:
+    if chosen := os.environ.get("STEADYGATE_CACHE_DIR"):
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "steadygate")
+
+
+def python_in(environment: Path) -> Path:
+    return environment / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")

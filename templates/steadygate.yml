@@ -1,0 +1,237 @@
+# Written by `make generate` from tools/platforms.py.
+spec:
+  inputs:
+    image:
+      description: "The Steadygate image."
+      default: "$STEADYGATE_IMAGE"
+    job-name:
+      description: "The job's name; give each model its own."
+      default: "steadygate"
+    stage:
+      description: "The job's stage."
+      default: "test"
+    policy:
+      description: "A policy file, or default, strict, lenient or ranking. Default: ./steadygate.yml if present."
+      default: ""
+    candidate:
+      description: "The model to judge."
+      default: ""
+    baseline:
+      description: "The model in production, or 'none' for a first release."
+      default: ""
+    data:
+      description: "The validation table."
+      default: ""
+    target:
+      description: "The label column, or 'none' to measure consistency alone."
+      default: ""
+    task:
+      description: "The kind of prediction. Default: taken from the models and the data."
+      default: ""
+    metric:
+      description: "The primary metric. Default: roc_auc for binary scores, rmse for regression, else balanced_accuracy."
+      default: ""
+    positive:
+      description: "The positive class of a binary task."
+      default: ""
+    threshold:
+      description: "The cut-off on scores. Default: a model's own labels, or 0.5 for probabilities."
+      default: ""
+    baseline-threshold:
+      description: "The baseline's own cut-off."
+      default: ""
+    label-map:
+      description: "Read a label under another name, to match the models' classes. One on each line."
+      default: ""
+    class-order:
+      description: "An ordinal task's classes, lowest first."
+      default: ""
+    labels-only:
+      description: "Ignore both models' scores and compare their labels."
+      default: ""
+    top-k:
+      description: "The length of the top lists that are compared. Default: 1% of the rows, and at least 100 or a tenth of them."
+      default: ""
+    id:
+      description: "The column that identifies a row."
+      default: ""
+    group:
+      description: "The column that ties related rows together."
+      default: ""
+    time:
+      description: "The column that orders rows in time."
+      default: ""
+    weight:
+      description: "The column of row weights."
+      default: ""
+    slice:
+      description: "Also measure each value of this column. One on each line."
+      default: ""
+    show:
+      description: "Let this column's values appear in reports, even rare ones. One on each line."
+      default: ""
+    train-data:
+      description: "The training table: finds leaked rows, and joins the pool for refits."
+      default: ""
+    refit:
+      description: "Also retrain the candidate on repeated splits."
+      default: ""
+    splits:
+      description: "The number of refits. Default: 50, or 10 with --time."
+      default: ""
+    test-size:
+      description: "The share of rows that refits hold out. Default: 0.3."
+      default: ""
+    jobs:
+      description: "The number of refits run at once. Default: one per core."
+      default: ""
+    candidate-features:
+      description: "The columns, in order, for a candidate that records no names."
+      default: ""
+    baseline-features:
+      description: "The same for the baseline."
+      default: ""
+    candidate-sha256:
+      description: "Load the candidate only if its file has this hash."
+      default: ""
+    baseline-sha256:
+      description: "The same for the baseline."
+      default: ""
+    candidate-requirements:
+      description: "Run the candidate in an environment built from this requirements file."
+      default: ""
+    baseline-requirements:
+      description: "The same for the baseline."
+      default: ""
+    candidate-python:
+      description: "Run the candidate under this interpreter."
+      default: ""
+    baseline-python:
+      description: "The same for the baseline."
+      default: ""
+    requirements:
+      description: "An extra package for both models, or a file that lists some. One on each line."
+      default: ""
+    python:
+      description: "An interpreter for any model whose library versions it has. Default: $STEADYGATE_PYTHON."
+      default: ""
+    install:
+      description: "Install the library versions that a model was saved with, where they differ. Default: on."
+      default: ""
+    imports:
+      description: "Modules or .py files that define classes which a model saved from __main__."
+      default: ""
+    trust:
+      description: "Types that a skops file may construct."
+      default: ""
+    pass-env:
+      description: "Environment variables that models may see."
+      default: ""
+    allow-code:
+      description: "Run models that are code even in a pull_request_target job. Not a policy key."
+      default: ""
+    timeout:
+      description: "The longest that a model may take to load, to predict one batch or to refit once. Default: 900.0."
+      default: ""
+    out:
+      description: "The report folder, inside the project."
+      default: "steadygate-report"
+    format:
+      description: "The reports to write. Default: md,junit,json."
+      default: ""
+    name:
+      description: "Tells this gate's comment from others. Default: made from the candidate and the data."
+      default: ""
+    comment:
+      description: "Keep one comment up to date on the pull or merge request."
+      default: ""
+    seed:
+      description: "The seed of the splits. Default: 0."
+      default: ""
+    confidence:
+      description: "The level of every interval. Default: 0.95."
+      default: ""
+    publish:
+      description: "Instead of checking, comment from this report.json."
+      default: ""
+    rules:
+      description: "When the job runs. Default: for merge requests, and for branches without one."
+      type: array
+      default:
+        - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+        - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS
+          when: never
+        - if: $CI_COMMIT_BRANCH
+---
+"$[[ inputs.job-name ]]":
+  stage: $[[ inputs.stage ]]
+  image:
+    name: $[[ inputs.image ]]
+    entrypoint: [""]
+  rules: $[[ inputs.rules ]]
+  variables:
+    INPUT_WARN_EXIT_CODE: "3"
+    INPUT_POLICY: "$[[ inputs.policy ]]"
+    INPUT_CANDIDATE: "$[[ inputs.candidate ]]"
+    INPUT_BASELINE: "$[[ inputs.baseline ]]"
+    INPUT_DATA: "$[[ inputs.data ]]"
+    INPUT_TARGET: "$[[ inputs.target ]]"
+    INPUT_TASK: "$[[ inputs.task ]]"
+    INPUT_METRIC: "$[[ inputs.metric ]]"
+    INPUT_POSITIVE: "$[[ inputs.positive ]]"
+    INPUT_THRESHOLD: "$[[ inputs.threshold ]]"
+    INPUT_BASELINE_THRESHOLD: "$[[ inputs.baseline-threshold ]]"
+    INPUT_LABEL_MAP: "$[[ inputs.label-map ]]"
+    INPUT_CLASS_ORDER: "$[[ inputs.class-order ]]"
+    INPUT_LABELS_ONLY: "$[[ inputs.labels-only ]]"
+    INPUT_TOP_K: "$[[ inputs.top-k ]]"
+    INPUT_ID: "$[[ inputs.id ]]"
+    INPUT_GROUP: "$[[ inputs.group ]]"
+    INPUT_TIME: "$[[ inputs.time ]]"
+    INPUT_WEIGHT: "$[[ inputs.weight ]]"
+    INPUT_SLICE: "$[[ inputs.slice ]]"
+    INPUT_SHOW: "$[[ inputs.show ]]"
+    INPUT_TRAIN_DATA: "$[[ inputs.train-data ]]"
+    INPUT_REFIT: "$[[ inputs.refit ]]"
+    INPUT_SPLITS: "$[[ inputs.splits ]]"
+    INPUT_TEST_SIZE: "$[[ inputs.test-size ]]"
+    INPUT_JOBS: "$[[ inputs.jobs ]]"
+    INPUT_CANDIDATE_FEATURES: "$[[ inputs.candidate-features ]]"
+    INPUT_BASELINE_FEATURES: "$[[ inputs.baseline-features ]]"
+    INPUT_CANDIDATE_SHA256: "$[[ inputs.candidate-sha256 ]]"
+    INPUT_BASELINE_SHA256: "$[[ inputs.baseline-sha256 ]]"
+    INPUT_CANDIDATE_REQUIREMENTS: "$[[ inputs.candidate-requirements ]]"
+    INPUT_BASELINE_REQUIREMENTS: "$[[ inputs.baseline-requirements ]]"
+    INPUT_CANDIDATE_PYTHON: "$[[ inputs.candidate-python ]]"
+    INPUT_BASELINE_PYTHON: "$[[ inputs.baseline-python ]]"
+    INPUT_REQUIREMENTS: "$[[ inputs.requirements ]]"
+    INPUT_PYTHON: "$[[ inputs.python ]]"
+    INPUT_INSTALL: "$[[ inputs.install ]]"
+    INPUT_IMPORTS: "$[[ inputs.imports ]]"
+    INPUT_TRUST: "$[[ inputs.trust ]]"
+    INPUT_PASS_ENV: "$[[ inputs.pass-env ]]"
+    INPUT_ALLOW_CODE: "$[[ inputs.allow-code ]]"
+    INPUT_TIMEOUT: "$[[ inputs.timeout ]]"
+    INPUT_OUT: "$[[ inputs.out ]]"
+    INPUT_FORMAT: "$[[ inputs.format ]]"
+    INPUT_NAME: "$[[ inputs.name ]]"
+    INPUT_COMMENT: "$[[ inputs.comment ]]"
+    INPUT_SEED: "$[[ inputs.seed ]]"
+    INPUT_CONFIDENCE: "$[[ inputs.confidence ]]"
+    INPUT_PUBLISH: "$[[ inputs.publish ]]"
+  script:
+    # The runner fetches only this commit, and git: sources name the target branch.
+    - |
+      branch=${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-$CI_DEFAULT_BRANCH}
+      git fetch --quiet --depth=1 origin "+refs/heads/$branch:refs/remotes/origin/$branch" ||
+        echo "The target branch could not be fetched."
+    - steadygate ci
+  allow_failure:
+    exit_codes: [3]
+  artifacts:
+    when: always
+    paths: ["$[[ inputs.out ]]/"]
+    reports:
+      junit: $[[ inputs.out ]]/junit.xml
+      dotenv: $[[ inputs.out ]]/report.env
+      metrics: $[[ inputs.out ]]/metrics.txt

@@ -43,6 +43,5 @@ ENV STEADYGATE_WORKER_UID=65534 \
     STEADYGATE_CACHE_DIR=/var/cache/steadygate/environments \
     UV_CACHE_DIR=/var/cache/steadygate/uv \
     UV_PYTHON_INSTALL_DIR=/var/cache/steadygate/python \
-    MPLCONFIGDIR=/var/cache/steadygate/matplotlib \
     SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
 ENTRYPOINT ["steadygate"]

@@ -155,8 +155,7 @@ def _keep_rows(data: Table, design: Design, leaked: Bools | None, notes: list[st
     if not kept.any():
         raise GateError(
             f"Every row of {data.name} is also in the training data, so nothing can be measured. "
-            "Use "
-            "held-out rows; if the two tables only number their rows alike, leave out --id."
+            "Use held-out rows; if the two tables only number their rows alike, leave out --id."
         )
     return kept
 
@@ -174,8 +173,8 @@ def _require_measurable(predictions: Predictions, options: Options) -> None:
         if not known.size or known.min() == known.max():
             raise GateError(
                 "--target: the rows to be measured have no two different values of "
-                f"{options.target!r}, "
-                "so no model can be told from a constant. Use a fuller table, or say --target none."
+                f"{options.target!r}, so no model can be told from a constant. Use a fuller table, "
+                "or say --target none."
             )
 
 

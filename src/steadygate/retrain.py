@@ -176,7 +176,6 @@ def _require_results(splits: list[Split], model: Model) -> None:
     if all(split.score is None for split in splits):
         raise GateError(
             f"{model.label} failed in all {count(len(splits), 'refit')}. Its recipe must be able "
-            "to "
-            "train on the table's columns alone; fix that, or leave out --refit.",
+            "to train on the table's columns alone; fix that, or leave out --refit.",
             detail=splits[0].error,
         )

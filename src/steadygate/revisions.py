@@ -33,8 +33,7 @@ def fetch_revision(name: str, purpose: str) -> Path:
     ).strip()
     absent = (
         f"{purpose}: {inside} does not exist at {revision}. The path starts at the repository's "
-        "root, "
-        "unless it begins with ./ or ../."
+        "root, unless it begins with ./ or ../."
     )
     found = _git(["rev-parse", "--verify", f"{commit}:{inside}"], absent).strip()
     target = Path(_scratch().name, found, Path(inside).name or "folder")

@@ -118,7 +118,7 @@ class Alignment:
                 self._renames[role], known[role] = pairing, known[role].renamed(pairing)
         vocabularies = list(known.values())
         for other in vocabularies[1:]:
-            classes.require_matching(vocabularies[0], other)
+            classes.require_matching(vocabularies[0], other, is_data=DATA in known)
         declared = [self.name_of(role, name) for role in answers for name in answers[role].classes]
         classes.require_distinct(vocabularies, declared)
         if DATA in known and not self._options.task:
@@ -147,9 +147,8 @@ class Alignment:
             raise _no_labels(truth)
         if len(shares) == 1:
             raise GateError(
-                f"{truth.where} holds only one class, so no model can be told from a constant. Use "
-                "a "
-                "table that has every class, or say --target none.",
+                f"{truth.where} holds only one class, so no model can be told from a constant. "
+                "Use a table that has every class, or say --target none.",
                 detail=f"The class: {quote_some(shares)}",
             )
         return Vocabulary(truth.where, shares)
@@ -196,8 +195,7 @@ class Alignment:
         if new.kind == ScoreKind.NONE:
             raise GateError(
                 "The baseline gives scores and the candidate only labels, so most rules could not "
-                "be "
-                "checked. Give the candidate's scores, or say --labels-only."
+                "be checked. Give the candidate's scores, or say --labels-only."
             )
         shared_cut_off = (
             self._options.threshold is not None and self._options.baseline_threshold is None
@@ -205,8 +203,7 @@ class Alignment:
         if shared_cut_off and old.kind != ScoreKind.NONE:
             raise GateError(
                 "One model gives raw scores and the other probabilities, so one cut-off cannot "
-                "serve "
-                "both. Give the baseline's with --baseline-threshold."
+                "serve both. Give the baseline's with --baseline-threshold."
             )
         words = {
             ScoreKind.NONE: "only labels",
@@ -215,8 +212,7 @@ class Alignment:
         }
         self.notes.append(
             f"The baseline gives {words[old.kind]} and the candidate {words[new.kind]}, so they "
-            "are "
-            "compared only on what both give."
+            "are compared only on what both give."
         )
 
     def _note_task(self) -> None:

@@ -75,10 +75,10 @@ def as_pair(names: Collection[str]) -> tuple[str, str] | None:
     return None
 
 
-def require_matching(reference: Vocabulary, other: Vocabulary) -> None:
+def require_matching(reference: Vocabulary, other: Vocabulary, *, is_data: bool) -> None:
     """Refuse two sets of classes that look like one set under different names."""
     ours, theirs = reference.shares.keys(), other.shares.keys()
-    if ours < theirs and other.share_outside(reference) > 2 * RARE_SHARE:
+    if is_data and ours < theirs and other.share_outside(reference) > 2 * RARE_SHARE:
         # The table may count from 1 where the model counts from 0, and lack its last class.
         theirs_first = sort_names(theirs)[: len(ours)]
         if _is_shifted(ours, theirs_first) and set(theirs_first) != ours and "0" not in ours:
@@ -129,8 +129,7 @@ def require_few_enough(owner: str, classes: int) -> None:
     if classes > MOST_CLASSES:
         raise GateError(
             f"There are {classes:,} classes in {owner}, and the limit is {MOST_CLASSES:,}. Check "
-            "the "
-            "column; for amounts say --task regression."
+            "the column; for amounts say --task regression."
         )
 
 
@@ -173,8 +172,7 @@ def _order_binary(
     if len(names) > 2:
         raise GateError(
             f"A binary task has two classes, but there are {len(names)}. Check the labels, or "
-            "merge "
-            "some with --label-map FROM=TO.",
+            "merge some with --label-map FROM=TO.",
             detail=detail,
         )
     pair = as_pair(names)

@@ -61,10 +61,9 @@ def as_classifier(
             if kind == ScoreKind.RAW and cut_off is None:
                 raise GateError(
                     f"{answers.label} gives numbers from {numbers.min():.4g} to "
-                    f"{numbers.max():.4g}, "
-                    "which are neither labels nor probabilities. If they are raw scores, give "
-                    "their "
-                    "cut-off with --threshold; if amounts, say --task regression."
+                    f"{numbers.max():.4g}, which are neither labels nor probabilities. If they are "
+                    "raw scores, give their cut-off with --threshold; if amounts, say --task "
+                    "regression."
                 )
             return replace(answers, column=None, scores=numbers, kind=kind)
     labels = column.require_filled(FIX_PREDICTIONS)

@@ -44,8 +44,8 @@ def list_cautions(report: Report) -> Iterator[str]:
         fewest = min(part.rows for part in thin)
         yield (
             f"Thin evidence: {count(len(thin), 'class has', 'classes have')} under "
-            f"{THIN_CLASS_ROWS} "
-            f"rows (the smallest has {fewest}). Consistency wants thousands of rows per class."
+            f"{THIN_CLASS_ROWS} rows (the smallest has {fewest}). Consistency wants thousands of "
+            "rows per class."
         )
     primary = [measures.get(f"{kind}.primary") for kind in ("candidate", "gain")]
     if any(measure and measure.rough for measure in primary):

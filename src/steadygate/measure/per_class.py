@@ -9,6 +9,7 @@ from steadygate.measure.consistency import measure_directions
 from steadygate.measure.quality import measure_metric
 from steadygate.measure.rows import Cells, Rows
 from steadygate.metrics import METRICS
+from steadygate.metrics.views import OneClass
 from steadygate.report import Measure, Slice
 from steadygate.stats.arrays import partition
 
@@ -46,5 +47,6 @@ def _one_against_rest(cells: Cells) -> Iterator[tuple[int, Cells]]:
     for label in range(size):
         entries = reduce(np.union1d, (part[label] for part in parts))
         if len(entries):
+            sample = cells.sample.take(entries)
             columns = [(column[entries] == label).astype(np.intp) for column in cells.columns]
-            yield label, Cells.of(cells.sample.take(entries), columns, 2)
+            yield label, Cells(*(OneClass(sample, column, 2) for column in columns))

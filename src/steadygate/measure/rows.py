@@ -26,10 +26,6 @@ class Cells:
     baseline: Classes
     candidate: Classes
 
-    @staticmethod
-    def of(sample: Sample, columns: list[Ints], size: int) -> Cells:
-        return Cells(*(Classes(sample, column, size) for column in columns))
-
     @property
     def sample(self) -> Sample:
         return self.truth.sample
@@ -106,7 +102,7 @@ class Rows:
             keys *= self.classes + 1
             keys += column + 1
         sample, kept = self.sample.merge(keys)
-        return Cells.of(sample, [column[kept] for column in columns], self.classes)
+        return Cells(*(Classes(sample, column[kept], self.classes) for column in columns))
 
     @cached_property
     def _truth(self) -> Classes:

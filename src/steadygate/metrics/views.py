@@ -69,6 +69,22 @@ class Classes:
             raise UndefinedError("only one class has rows")
 
 
+class OneClass(Classes):
+    """One class against the rest, where the rest's rows may be left out and so say nothing."""
+
+    @cached_property
+    def support(self) -> int:
+        return int(self.rows[1])
+
+    @cached_property
+    def has_tiny_class(self) -> bool:
+        return bool(self.units[1] < FEWEST_ROWS)
+
+    @cached_property
+    def grain(self) -> float:
+        return float(1 / (2 * max(self.rows[1], 1)))
+
+
 @dataclass(frozen=True)
 class Decisions:
     """Predicted classes beside the true ones."""

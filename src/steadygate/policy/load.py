@@ -102,8 +102,7 @@ def _read_document(name: str, purpose: str) -> Document:
     if not name.strip() or path.is_dir() or not (path.suffix or path.exists() or ":" in name):
         raise GateError(
             f"{purpose}: {name!r} is neither a file nor a preset.{suggest(name, PRESETS)} The "
-            "presets "
-            f"are {', '.join(PRESETS)}."
+            f"presets are {', '.join(PRESETS)}."
         )
     path = require_file(name, purpose)
     if path.stat().st_size > MOST_BYTES:

@@ -117,8 +117,7 @@ def _detect_format(path: Path, label: str) -> str:
         return "pickle"
     raise GateError(
         f"{label} is not a model file that Steadygate knows: a pickle, joblib, skops, ONNX, "
-        "XGBoost, "
-        "LightGBM or CatBoost file, or an MLflow folder. Load anything else in a factory "
+        "XGBoost, LightGBM or CatBoost file, or an MLflow folder. Load anything else in a factory "
         "(python:module:function), and end a table of predictions in .csv or .parquet."
     )
 

@@ -111,8 +111,8 @@ def _infer(
         if columns and width in {None, len(columns)}:
             note = (
                 f"The {role} records no feature names, so it got {count(len(columns), 'column')} "
-                "in "
-                f"the table's order ({quote_some(columns, 3)}); --{role}-features overrides that."
+                f"in the table's order ({quote_some(columns, 3)}); --{role}-features overrides "
+                "that."
             )
             return Features(columns, columns, note=note)
     raise GateError(

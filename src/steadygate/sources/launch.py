@@ -146,8 +146,7 @@ def _check_pin(options: Options, role: str, path: Path) -> str | None:
     if (actual := hash_path(path)) != pinned.strip().lower().removeprefix("sha256:"):
         raise GateError(
             f"The {role} {path} has SHA-256 {actual}, not the pinned {pinned}, so it was not "
-            "loaded. "
-            f"Fetch the right file, or update --{role}-sha256."
+            f"loaded. Fetch the right file, or update --{role}-sha256."
         )
     return actual
 

@@ -124,8 +124,8 @@ class Model:
             if release_of(used)[:2] != release_of(saved)[:2]:
                 raise GateError(
                     f"{self.label} was saved under {package}=={saved} but would run under {used}, "
-                    "which "
-                    f"can change its predictions. Install {package}=={saved} in its environment."
+                    f"which can change its predictions. Install {package}=={saved} in its "
+                    "environment."
                 )
             yield f"The {self.role} was saved under {package} {saved} and ran under {used}."
 

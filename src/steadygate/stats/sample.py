@@ -34,7 +34,7 @@ class Clustering:
 
 
 def _cut_time(times: Ints) -> Ints:
-    """Number the parts of a few long blocks, since short blocks would not outlast the dependence."""
+    """Number the parts of a few long blocks, since short ones would not outlast the dependence."""
     blocks = min(max(math.isqrt(len(times)) // 3, FEWEST_BLOCKS), MOST_BLOCKS)
     _, moment = renumber(times)
     rows = np.bincount(moment)

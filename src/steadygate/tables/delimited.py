@@ -149,10 +149,8 @@ def _parse_slowly(name: str, body: Any, header: str, delimiter: str, first_line:
         row = faults[0]
         raise GateError(
             f"{name}: row {row.number - 1:,} has {count(row.actual_columns, 'cell')}, but the "
-            "header on "
-            "line "
-            f"{first_line} has {row.expected_columns}. Remove any title or footer, quote cells "
-            f"that contain {delimiter!r}, and check that the file is complete.",
+            f"header on line {first_line} has {row.expected_columns}. Remove any title or footer, "
+            f"quote cells that contain {delimiter!r}, and check that the file is complete.",
             detail=f"The row: {shorten(row.text, 200)}",
         ) from error
 

@@ -59,9 +59,8 @@ class Model:
             elif not isinstance(frame[name].dtype, pd.CategoricalDtype):
                 raise ModelError(
                     f"does not record the categories of {name!r}, and guessing them would give "
-                    "wrong "
-                    "predictions. Name the training table with --train-data, or give --data as "
-                    "Parquet with the training categories."
+                    "wrong predictions. Name the training table with --train-data, or give --data "
+                    "as Parquet with the training categories."
                 )
         return frame
 

@@ -24,7 +24,7 @@ inputs:
     description: "The kind of prediction. Default: taken from the models and the data."
     default: ""
   metric:
-    description: "The primary metric. Default: roc_auc for binary scores, rmse for regression, else balanced_accuracy."
+    description: "The primary metric: a built-in one or python:module:function. Default: roc_auc for binary scores, rmse for regression, else balanced_accuracy."
     default: ""
   positive:
     description: "The positive class of a binary task."
@@ -60,7 +60,10 @@ inputs:
     description: "The column of row weights."
     default: ""
   slice:
-    description: "Also measure each value of this column. One on each line."
+    description: "Also measure each value of this column, or of a pair such as region+plan. One on each line."
+    default: ""
+  segments:
+    description: "Search the features for segments where the candidate is worse. Default: on."
     default: ""
   show:
     description: "Let this column's values appear in reports, even rare ones. One on each line."
@@ -69,16 +72,40 @@ inputs:
     description: "The training table: finds leaked rows, and joins the pool for refits."
     default: ""
   refit:
-    description: "Also retrain the candidate on repeated splits."
+    description: "Also retrain both models on repeated splits."
+    default: ""
+  candidate-recipe:
+    description: "What to retrain in the candidate's place, such as a python: factory of an unfitted one."
+    default: ""
+  baseline-recipe:
+    description: "The same for the baseline."
+    default: ""
+  scheme:
+    description: "How refits split the rows. Default: splits, or expanding with --time."
     default: ""
   splits:
-    description: "The number of refits. Default: 50, or 10 with --time."
+    description: "A fixed number of refits. Default: 10 with --time; else up to 50, until they settle."
+    default: ""
+  max-splits:
+    description: "The most refits, where they may stop early. Default: 50."
+    default: ""
+  folds:
+    description: "The folds of kfold. Default: 5."
+    default: ""
+  gap:
+    description: "The values of --time left out before each test window. Default: 0."
+    default: ""
+  first-window:
+    description: "The share of rows before the first test window; also the length of a rolling one. Default: 0.5."
     default: ""
   test-size:
     description: "The share of rows that refits hold out. Default: 0.3."
     default: ""
   jobs:
     description: "The number of refits run at once. Default: one per core."
+    default: ""
+  scheduler:
+    description: "Send refits to this Dask scheduler."
     default: ""
   candidate-features:
     description: "The columns, in order, for a candidate that records no names."
@@ -132,7 +159,7 @@ inputs:
     description: "The report folder. Default: steadygate-report."
     default: ""
   format:
-    description: "The reports to write. Default: md,junit,json."
+    description: "The reports to write. Default: md,junit,html,changes,splits,card,json."
     default: ""
   name:
     description: "Tells this gate's comment from others. Default: made from the candidate and the data."
@@ -140,11 +167,26 @@ inputs:
   comment:
     description: "Keep one comment up to date on the pull or merge request."
     default: ""
+  history:
+    description: "Append this run to a JSON Lines file."
+    default: ""
+  mlflow-experiment:
+    description: "Log to a new MLflow run in this experiment."
+    default: ""
+  mlflow-run:
+    description: "Log to this existing MLflow run."
+    default: ""
   seed:
-    description: "The seed of the splits. Default: 0."
+    description: "The seed of splits and resamples. Default: 0."
     default: ""
   confidence:
     description: "The level of every interval. Default: 0.95."
+    default: ""
+  interval:
+    description: "Other methods: clopper-pearson, logit or normal for proportions, bootstrap, permutation."
+    default: ""
+  resamples:
+    description: "The resamples of a bootstrap, a permutation test or a custom metric. Default: 1000."
     default: ""
   warn-exit-code:
     description: "The exit code of a warning. Default: 0."
@@ -162,6 +204,8 @@ outputs:
     description: The path of report.json.
   metric:
     description: The primary metric's name.
+  waived:
+    description: How many rules were waived.
   candidate-score:
     description: The candidate's primary metric.
   baseline-score:

@@ -62,7 +62,7 @@ def simulate_blocks(scenario, runs, slices=0):
     rng, policy, blocked = np.random.default_rng(2), load_policy("default"), Counter()
     for _ in range(runs):
         parts = Slicing(
-            "part", tuple(map(str, range(slices))), rng.integers(max(slices, 1), size=scenario.rows)
+            tuple(map(str, range(slices))), rng.integers(max(slices, 1), size=scenario.rows)
         )
         report = measure(scenario.draw(rng), [parts] if slices else [])
         facts = {**report.facts, "train_data": False}

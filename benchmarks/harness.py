@@ -6,7 +6,10 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from multiprocessing import Pool
 from pathlib import Path
+
+from threadpoolctl import threadpool_limits
 
 FOLDER = Path(__file__).parents[1] / "build" / "bench"
 GATE = [str(Path(sys.executable).with_name("steadygate"))]
@@ -79,6 +82,14 @@ def print_row(job, ours, reference, theirs):
         f"{ours.seconds / theirs.seconds:.3f}",
     ]
     print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_table(header, describe, cases, *arguments):
+    """Print a row of cells for each case, simulated on all cores."""
+    print(f"\n| {header} |\n" + "| --- " * (header.count("|") + 1) + "|", flush=True)
+    with Pool(initializer=threadpool_limits, initargs=(1,)) as pool:
+        for job in [pool.apply_async(describe, (case, *arguments)) for case in cases]:
+            print(f"| {' | '.join(job.get())} |", flush=True)
 
 
 def print_header():

@@ -44,8 +44,7 @@ def main():
     if sys.hexversion < 0x030B0000:
         give_up(
             "The gate needs Python 3.11 or later on the PATH. Set one up before this step, and "
-            "name "
-            "the models' own interpreter with the `python` input."
+            "name the models' own interpreter with the `python` input."
         )
     try:
         python = prepare()

@@ -29,7 +29,7 @@ spec:
       description: "The kind of prediction. Default: taken from the models and the data."
       default: ""
     metric:
-      description: "The primary metric. Default: roc_auc for binary scores, rmse for regression, else balanced_accuracy."
+      description: "The primary metric: a built-in one or python:module:function. Default: roc_auc for binary scores, rmse for regression, else balanced_accuracy."
       default: ""
     positive:
       description: "The positive class of a binary task."
@@ -65,7 +65,10 @@ spec:
       description: "The column of row weights."
       default: ""
     slice:
-      description: "Also measure each value of this column. One on each line."
+      description: "Also measure each value of this column, or of a pair such as region+plan. One on each line."
+      default: ""
+    segments:
+      description: "Search the features for segments where the candidate is worse. Default: on."
       default: ""
     show:
       description: "Let this column's values appear in reports, even rare ones. One on each line."
@@ -74,16 +77,40 @@ spec:
       description: "The training table: finds leaked rows, and joins the pool for refits."
       default: ""
     refit:
-      description: "Also retrain the candidate on repeated splits."
+      description: "Also retrain both models on repeated splits."
+      default: ""
+    candidate-recipe:
+      description: "What to retrain in the candidate's place, such as a python: factory of an unfitted one."
+      default: ""
+    baseline-recipe:
+      description: "The same for the baseline."
+      default: ""
+    scheme:
+      description: "How refits split the rows. Default: splits, or expanding with --time."
       default: ""
     splits:
-      description: "The number of refits. Default: 50, or 10 with --time."
+      description: "A fixed number of refits. Default: 10 with --time; else up to 50, until they settle."
+      default: ""
+    max-splits:
+      description: "The most refits, where they may stop early. Default: 50."
+      default: ""
+    folds:
+      description: "The folds of kfold. Default: 5."
+      default: ""
+    gap:
+      description: "The values of --time left out before each test window. Default: 0."
+      default: ""
+    first-window:
+      description: "The share of rows before the first test window; also the length of a rolling one. Default: 0.5."
       default: ""
     test-size:
       description: "The share of rows that refits hold out. Default: 0.3."
       default: ""
     jobs:
       description: "The number of refits run at once. Default: one per core."
+      default: ""
+    scheduler:
+      description: "Send refits to this Dask scheduler."
       default: ""
     candidate-features:
       description: "The columns, in order, for a candidate that records no names."
@@ -137,7 +164,7 @@ spec:
       description: "The report folder, inside the project."
       default: "steadygate-report"
     format:
-      description: "The reports to write. Default: md,junit,json."
+      description: "The reports to write. Default: md,junit,html,changes,splits,card,json."
       default: ""
     name:
       description: "Tells this gate's comment from others. Default: made from the candidate and the data."
@@ -145,11 +172,26 @@ spec:
     comment:
       description: "Keep one comment up to date on the pull or merge request."
       default: ""
+    history:
+      description: "Append this run to a JSON Lines file."
+      default: ""
+    mlflow-experiment:
+      description: "Log to a new MLflow run in this experiment."
+      default: ""
+    mlflow-run:
+      description: "Log to this existing MLflow run."
+      default: ""
     seed:
-      description: "The seed of the splits. Default: 0."
+      description: "The seed of splits and resamples. Default: 0."
       default: ""
     confidence:
       description: "The level of every interval. Default: 0.95."
+      default: ""
+    interval:
+      description: "Other methods: clopper-pearson, logit or normal for proportions, bootstrap, permutation."
+      default: ""
+    resamples:
+      description: "The resamples of a bootstrap, a permutation test or a custom metric. Default: 1000."
       default: ""
     publish:
       description: "Instead of checking, comment from this report.json."
@@ -190,12 +232,21 @@ spec:
     INPUT_TIME: "$[[ inputs.time ]]"
     INPUT_WEIGHT: "$[[ inputs.weight ]]"
     INPUT_SLICE: "$[[ inputs.slice ]]"
+    INPUT_SEGMENTS: "$[[ inputs.segments ]]"
     INPUT_SHOW: "$[[ inputs.show ]]"
     INPUT_TRAIN_DATA: "$[[ inputs.train-data ]]"
     INPUT_REFIT: "$[[ inputs.refit ]]"
+    INPUT_CANDIDATE_RECIPE: "$[[ inputs.candidate-recipe ]]"
+    INPUT_BASELINE_RECIPE: "$[[ inputs.baseline-recipe ]]"
+    INPUT_SCHEME: "$[[ inputs.scheme ]]"
     INPUT_SPLITS: "$[[ inputs.splits ]]"
+    INPUT_MAX_SPLITS: "$[[ inputs.max-splits ]]"
+    INPUT_FOLDS: "$[[ inputs.folds ]]"
+    INPUT_GAP: "$[[ inputs.gap ]]"
+    INPUT_FIRST_WINDOW: "$[[ inputs.first-window ]]"
     INPUT_TEST_SIZE: "$[[ inputs.test-size ]]"
     INPUT_JOBS: "$[[ inputs.jobs ]]"
+    INPUT_SCHEDULER: "$[[ inputs.scheduler ]]"
     INPUT_CANDIDATE_FEATURES: "$[[ inputs.candidate-features ]]"
     INPUT_BASELINE_FEATURES: "$[[ inputs.baseline-features ]]"
     INPUT_CANDIDATE_SHA256: "$[[ inputs.candidate-sha256 ]]"
@@ -216,8 +267,13 @@ spec:
     INPUT_FORMAT: "$[[ inputs.format ]]"
     INPUT_NAME: "$[[ inputs.name ]]"
     INPUT_COMMENT: "$[[ inputs.comment ]]"
+    INPUT_HISTORY: "$[[ inputs.history ]]"
+    INPUT_MLFLOW_EXPERIMENT: "$[[ inputs.mlflow-experiment ]]"
+    INPUT_MLFLOW_RUN: "$[[ inputs.mlflow-run ]]"
     INPUT_SEED: "$[[ inputs.seed ]]"
     INPUT_CONFIDENCE: "$[[ inputs.confidence ]]"
+    INPUT_INTERVAL: "$[[ inputs.interval ]]"
+    INPUT_RESAMPLES: "$[[ inputs.resamples ]]"
     INPUT_PUBLISH: "$[[ inputs.publish ]]"
   script:
     # The runner fetches only this commit, and git: sources name the target branch.

@@ -12,6 +12,7 @@ OUTPUTS = {
     "verdict": "pass, warn, block or error.",
     "report": "The path of report.json.",
     "metric": "The primary metric's name.",
+    "waived": "How many rules were waived.",
     **{name: description for name, (description, _, _) in FIGURES.items()},
 }
 

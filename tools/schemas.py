@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
 from types import NoneType, UnionType
-from typing import get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import click
 
 from steadygate import report
-from steadygate.metrics import METRICS
+from steadygate.metrics import METRICS, Needs
 from steadygate.options import OPTIONS, Task
 from steadygate.policy import Evidence
 from steadygate.predictions import ScoreKind
@@ -31,7 +31,8 @@ def describe_option(name, option):
     kind = option.type
     schema = {"type": "string"}
     if name == "metric":
-        schema = {"enum": list(METRICS)}
+        built_in = [metric.name for metric in METRICS.values() if metric.needs != Needs.FUNCTION]
+        schema = {"if": {"type": "string", "pattern": "^python:"}, "else": {"enum": built_in}}
     elif kind == click.BOOL:
         schema = {"type": "boolean"}
     elif isinstance(kind, click.Choice) and not option.commas:
@@ -77,10 +78,24 @@ def describe_rule():
         },
         "slices": parts,
         "classes": parts,
+        "segments": {"enum": ["each", None]},
         "when": closed(facts) | {"type": ["object", "null"]},
         "optional": flag,
     }
     return {"rule": closed(settings) | {"type": ["object", "null"]}, "limit": by_task("number")}
+
+
+def describe_waiver():
+    text = {"type": "string"}
+    digest = "a SHA-256 hash, or its first 12 or more digits"
+    properties = {
+        "rule": text,
+        "reason": text | {"pattern": r"\S", "description": "some words"},
+        "expires": text | {"format": "date"},
+        "slice": text,
+        "candidate": text | {"pattern": "^[0-9a-fA-F]{12,64}$", "description": digest},
+    }
+    return closed(properties, required=["rule", "reason", "expires"])
 
 
 def policy_schema():
@@ -88,6 +103,7 @@ def policy_schema():
         "version": {"enum": [1]},
         "extends": {"description": "A preset, or a file relative to this one.", "type": "string"},
         "rules": {"type": "object", "additionalProperties": {"$ref": "#/$defs/rule"}},
+        "waivers": {"type": "array", "items": describe_waiver()},
         **{
             name: describe_option(name, option)
             for name, option in OPTIONS.items()
@@ -117,11 +133,17 @@ def describe_type(kind):
 
 
 def describe_record(record):
-    always = (entry.name for entry in fields(record) if entry.default is MISSING)
+    always = (
+        entry.name for entry in fields(record) if entry.default is entry.default_factory is MISSING
+    )
     return {
         "description": record.__doc__.splitlines()[0],
         "type": "object",
-        "properties": {name: describe_type(kind) for name, kind in get_type_hints(record).items()},
+        "properties": {
+            name: describe_type(kind)
+            for name, kind in get_type_hints(record).items()
+            if kind is not Any
+        },
         "required": list(always),
     }
 

@@ -4,14 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from steadygate.api import check
     from steadygate.errors import GateError
     from steadygate.report import Measure, Report
-    from steadygate.run import check
+    from steadygate.studies.compare import compare
+    from steadygate.studies.diagnose import diagnose
 
 __version__ = "0.1.0"
-__all__ = ["GateError", "Measure", "Report", "__version__", "check"]
+__all__ = ["GateError", "Measure", "Report", "__version__", "check", "compare", "diagnose"]
 
-_HOMES = {"GateError": "errors", "Measure": "report", "Report": "report", "check": "run"}
+_HOMES = {
+    "GateError": "errors",
+    "Measure": "report",
+    "Report": "report",
+    "check": "api",
+    "compare": "studies.compare",
+    "diagnose": "studies.diagnose",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -49,6 +49,8 @@ def rebuild(kind: Any, value: Any) -> Any:
     if origin is tuple:
         return tuple(rebuild(arguments[0], item) for item in value)
     if origin is Mapping:
+        if arguments[1] is float and math.isfinite(sum(value.values())):
+            return value  # A history holds millions of these.
         return {key: rebuild(arguments[1], item) for key, item in value.items()}
     if is_dataclass(kind) and isinstance(kind, type):
         hints = _hints(kind)

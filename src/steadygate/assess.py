@@ -8,88 +8,137 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
+from steadygate.changes import list_changes
+from steadygate.costs import measure_costs
 from steadygate.errors import GateError
 from steadygate.inputs import Inputs, read_inputs
-from steadygate.judge import judge, needs_refits
-from steadygate.measure import measure
+from steadygate.judge import judge, list_wanted
+from steadygate.measure import measure, measure_rows
 from steadygate.measure.evidence import list_cautions, measure_flags
-from steadygate.measure.primary import require_known_metric
-from steadygate.options import Options, is_none, name_gate
+from steadygate.measure.primary import primary_metrics, require_known_metric
+from steadygate.measure.resampled import Resampling
+from steadygate.measure.rows import Rows
+from steadygate.options import PROPORTION_METHODS, Options, is_function, is_none, name_gate
 from steadygate.policy import Policy
 from steadygate.progress import Progress
 from steadygate.report import Provenance, Report
-from steadygate.sources.launch import Loading, Stored
+from steadygate.segments import find_segments
+from steadygate.sources.launch import Launcher, Loading, Stored
+from steadygate.stats.level import Level
 
 LIBRARIES = ("steadygate", "numpy", "scipy", "pyarrow")
 
 
 def assess(
-    sources: Sequence[Stored | Loading], options: Options, policy: Policy, progress: Progress
+    sources: Sequence[Stored | Loading],
+    launcher: Launcher,
+    options: Options,
+    policy: Policy,
+    progress: Progress,
 ) -> Report:
     started = time.monotonic()
     require_known_metric(options.metric)
-    inputs = read_inputs(sources, options, progress)
-    report = measure(
-        inputs.predictions,
-        inputs.slicings,
-        metric=options.metric,
-        confidence=options.confidence,
-        top_k=options.top_k,
-        advance=partial(progress.advance, "Measuring slices"),
-    )
-    report = replace(
-        report,
-        measures={**report.measures, **measure_flags(inputs.flags, options.confidence)},
-        facts={
-            **report.facts,
-            "train_data": options.train_data is not None,
-            "retrainable": _why_no_refit(inputs, options) is None,
-        },
-        notes=(*inputs.notes, *list_cautions(report)),
-    )
-    if options.refit or needs_refits(policy, report):
-        report = _refit(report, inputs, options, progress)
+    inputs = read_inputs(sources, launcher, options, progress)
+    report = measure_shipped(inputs, options, policy, progress)
     provenance = Provenance(
         inputs={**inputs.origins, "policy": policy.origin},
         seed=options.seed,
         libraries={"python": platform.python_version()}
         | {name: sys.modules[name].__version__ for name in LIBRARIES},
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        seconds=round(time.monotonic() - started, 3),
+        seconds=0.0,
     )
-    return judge(replace(report, name=name_gate(options), provenance=provenance), policy)
+    report = replace(report, name=name_gate(options), provenance=provenance)
+    if wants_refits(report, inputs, options, policy):
+        from steadygate.refit.release import Retraining
+
+        retraining = Retraining(inputs, launcher, options)
+        report = retraining.run(report, policy, choose_level(options), progress)
+    provenance = replace(provenance, seconds=round(time.monotonic() - started, 3))
+    return judge(replace(report, provenance=provenance), policy)
 
 
-def _why_no_refit(inputs: Inputs, options: Options) -> str | None:
-    if is_none(options.target):
-        return "they need labels. Name the label column with --target"
-    if inputs.candidate is None:
-        return "the candidate is only predictions. Name the model file"
-    if not inputs.candidate.retrainable:
-        return (
-            "the candidate holds no recipe for training. Name a pickled estimator, or a python: "
-            "factory that returns a fitted one"
+def measure_shipped(inputs: Inputs, options: Options, policy: Policy, progress: Progress) -> Report:
+    """Return all that is known of the models as shipped."""
+    level, metric = (
+        choose_level(options),
+        inputs.custom if is_function(options.metric) else options.metric,
+    )
+    resampling = Resampling(
+        options.resamples, options.seed, advance=partial(progress.advance, "Resamples")
+    )
+    asked = {name: name in options.interval for name in ("bootstrap", "permutation")}
+    report = measure(
+        inputs.predictions,
+        inputs.slicings,
+        metric=metric,
+        level=level,
+        resampling=replace(
+            resampling, bootstrap=asked["bootstrap"], permutation=asked["permutation"]
+        ),
+        top_k=options.top_k,
+        advance=partial(progress.advance, "Measuring slices"),
+    )
+    segments = None
+    if options.segments and "gain.primary" in report.measures:
+        predictions = inputs.predictions
+        primary, default = primary_metrics(
+            predictions.problem.task, predictions.shared_scores, metric
         )
-    return None
+        guide = default if inputs.custom else primary
+        segments = find_segments(
+            inputs,
+            options,
+            guide,
+            lambda part: measure_rows(Rows(part, level), metric, resampling, options.top_k),
+        )
+    changes, examples = list_changes(inputs, options)
+    report = replace(
+        report,
+        facts={
+            **report.facts,
+            "train_data": options.train_data is not None,
+            "retrainable": _why_no_refit(inputs, options) is None,
+        },
+        notes=(*inputs.notes, *list_cautions(report)),
+        segments=segments,
+        examples=examples,
+        changes=changes,
+    )
+    costs = measure_costs(inputs, list_wanted(policy, report), level)
+    return replace(
+        report, measures={**report.measures, **measure_flags(inputs.flags, level), **costs}
+    )
 
 
-def _refit(report: Report, inputs: Inputs, options: Options, progress: Progress) -> Report:
-    if (reason := _why_no_refit(inputs, options)) or inputs.candidate is None:
+def choose_level(options: Options) -> Level:
+    asked = [name for name in options.interval if name in PROPORTION_METHODS]
+    return Level(options.confidence, asked[0] if asked else "wilson")
+
+
+def wants_refits(report: Report, inputs: Inputs, options: Options, policy: Policy) -> bool:
+    """Whether refits are asked for. If so, they must be possible."""
+    required = list_wanted(policy, report, required=True)
+    if not (options.refit or any(name.startswith("refit.") for name in required)):
+        return False
+    if reason := _why_no_refit(inputs, options):
         asker, fix = (
             ("--refit", "leave out --refit")
             if options.refit
             else ("The policy", "make its refit rules optional")
         )
         raise GateError(f"{asker} asks for refits, but {reason}, or {fix}.")
-    from steadygate.retrain import gather_pool, retrain
+    return True
 
-    pool = gather_pool(inputs.candidate, inputs.alignment, inputs.tables, inputs.kept, options)
-    progress.say(f"Retraining the candidate on splits of {len(pool.truth):,} {pool.name}.")
-    return retrain(
-        report,
-        inputs.candidate,
-        inputs.alignment,
-        pool,
-        options,
-        partial(progress.advance, "Refits"),
+
+def _why_no_refit(inputs: Inputs, options: Options) -> str | None:
+    if is_none(options.target):
+        return "they need labels. Name the label column with --target"
+    model = inputs.models.get("candidate")
+    if options.candidate_recipe is not None or (model and model.retrainable):
+        return None
+    return (
+        f"the candidate {'holds no recipe for training' if model else 'is only predictions'}. "
+        "Name a python: factory that returns the unfitted estimator, as in --candidate-recipe "
+        "python:train:make_model"
     )

@@ -73,14 +73,21 @@ def to_utf8(name: str, content: bytes) -> bytes:
     return text
 
 
+def measure_path(path: Path) -> int:
+    """Return the bytes of a file, or of a folder's files."""
+    return sum(part.stat().st_size for part in (_list_files(path) if path.is_dir() else [path]))
+
+
+def _list_files(folder: Path) -> list[Path]:
+    return [
+        part for part in folder.rglob("*") if part.is_file() and "__pycache__" not in part.parts
+    ]
+
+
 def hash_path(path: Path) -> str:
     """Return the SHA-256 of a file, or of the names and hashes of a folder's files."""
     if path.is_dir():
-        parts = sorted(
-            (part.relative_to(path).as_posix(), part)
-            for part in path.rglob("*")
-            if part.is_file() and "__pycache__" not in part.parts
-        )
+        parts = sorted((part.relative_to(path).as_posix(), part) for part in _list_files(path))
         listing = "".join(f"{hash_path(part)}  {name}\n" for name, part in parts)
         return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
     with path.open("rb") as file:

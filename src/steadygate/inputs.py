@@ -1,5 +1,6 @@
 """Reads the tables, gets both models' answers, and aligns them: all that measuring needs."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,13 +11,14 @@ import numpy as np
 from steadygate.align.alignment import Alignment
 from steadygate.answers import Answers
 from steadygate.errors import GateError, count, quote_some
-from steadygate.options import Options, is_none
-from steadygate.predictions import Design, Predictions, Slicing
+from steadygate.options import Options, is_function, is_none
+from steadygate.predictions import Custom, Design, Predictions, Slicing
 from steadygate.progress import Progress
 from steadygate.report import Origin
-from steadygate.sources.launch import Loading, Stored
+from steadygate.sources.custom import open_metric
+from steadygate.sources.launch import ROLES, Launcher, Loading, Stored
 from steadygate.sources.stored import read_stored
-from steadygate.stats.arrays import Bools
+from steadygate.stats.arrays import Array, Bools
 from steadygate.tables.overlap import find_overlap
 from steadygate.tables.read import read_table
 from steadygate.tables.roles import read_design, read_slicings, role_columns
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
 class Inputs:
     """The `kept` rows' predictions and slices, and per-row `flags` under their measures' names.
 
-    The tables, the alignment and the candidate (if it is a model) are kept for refits.
+    The tables, the alignment and the sources that are models are kept for later stages.
     """
 
     predictions: Predictions
@@ -41,11 +43,13 @@ class Inputs:
     kept: Bools
     tables: list[Table]
     alignment: Alignment
-    candidate: "Model | None"
+    models: dict[str, "Model"]
+    prediction_columns: set[int]
+    custom: Custom | None
 
 
 def read_inputs(
-    sources: Sequence[Stored | Loading], options: Options, progress: Progress
+    sources: Sequence[Stored | Loading], launcher: Launcher, options: Options, progress: Progress
 ) -> Inputs:
     stored_sources = [source for source in sources if isinstance(source, Stored)]
     expected = role_columns(options)
@@ -75,16 +79,17 @@ def read_inputs(
 
     leaked = None
     if train is not None:
-        compared = _content_columns(data, models.get("candidate"), taken, options)
+        compared = list_content_columns(data, models.get("candidate"), taken, options)
         leaked = find_overlap(data, train, options.id, compared)
     kept = _keep_rows(data, design, leaked, notes)
-    predictions = replace(alignment.predictions, design=design)
+    predictions = aligned = replace(alignment.align(), design=design)
     if not kept.all():
         rows = np.flatnonzero(kept)
         predictions = predictions.take(rows)
         slicings = [replace(slicing, codes=slicing.codes[rows]) for slicing in slicings]
     _require_measurable(predictions, options)
     predictions = replace(predictions, identical=_are_identical(predictions, origins, notes))
+    origins = _fingerprint(origins, aligned, options)
     notes += _describe_rows(predictions) + list(_describe_models(models, predicted))
     candidate = predicted.get("candidate")
     flags = {
@@ -92,6 +97,11 @@ def read_inputs(
         "data.unseen_category_rate": candidate.unseen if candidate else None,
         "candidate.repeat_match_rate": candidate.repeated if candidate else None,
     }
+    custom = None
+    if is_function(options.metric) and predictions.truth is not None:
+        metric, weights = launcher.open_code(options.metric, "metric"), predictions.design.weights
+        custom, note = open_metric(metric, alignment.problem, predictions.truth, weights)
+        notes.append(note)
     tables = [data, train] if train else [data]
     return Inputs(
         predictions,
@@ -102,7 +112,9 @@ def read_inputs(
         kept,
         tables,
         alignment,
-        models.get("candidate"),
+        models,
+        taken,
+        custom,
     )
 
 
@@ -130,7 +142,7 @@ def _run_models(
     return models, {role: collect() for role, collect in waiting.items()}
 
 
-def _content_columns(
+def list_content_columns(
     data: Table, model: "Model | None", taken: set[int], options: Options
 ) -> set[int]:
     """Return the columns that make a row the same row: what the model sees, and its label."""
@@ -195,6 +207,26 @@ def _are_identical(predictions: Predictions, origins: dict[str, Origin], notes: 
         notes.append("The candidate and the baseline give identical predictions on every row.")
     # Equal labels may be luck on these rows; equal scores are not.
     return same or new.scores is not None
+
+
+def _fingerprint(
+    origins: dict[str, Origin], predictions: Predictions, options: Options
+) -> dict[str, Origin]:
+    """Know a source without a file by its predictions, and the validation set by its labels."""
+
+    def digest(*arrays: Array | None) -> str:
+        first = next(array for array in arrays if array is not None)
+        return hashlib.sha256(np.ascontiguousarray(first).data).hexdigest()
+
+    found = dict(origins)
+    for role in ROLES:
+        if (output := getattr(predictions, role)) and not origins[role].sha256:
+            found[role] = replace(origins[role], sha256=digest(output.scores, output.labels))
+    if (truth := predictions.truth) is not None:
+        found["labels"] = Origin(
+            options.target, digest(truth.astype(np.int16) if predictions.problem.classes else truth)
+        )
+    return found
 
 
 def _describe_rows(predictions: Predictions) -> list[str]:

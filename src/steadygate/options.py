@@ -19,6 +19,8 @@ from steadygate.formats import FORMATS
 
 NONE = "none"
 MOST_SPLITS = 10_000
+PROPORTION_METHODS = ("wilson", "clopper-pearson", "logit", "normal")
+_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
 class Task(StrEnum):
@@ -26,6 +28,13 @@ class Task(StrEnum):
     MULTICLASS = "multiclass"
     ORDINAL = "ordinal"
     REGRESSION = "regression"
+
+
+class Scheme(StrEnum):
+    SPLITS = "splits"
+    KFOLD = "kfold"
+    EXPANDING = "expanding"
+    ROLLING = "rolling"
 
 
 @dataclass(frozen=True)
@@ -72,10 +81,11 @@ class Options:
         "The kind of prediction. Default: taken from the models and the data.",
         type=click.Choice([task.value for task in Task]),
     )
-    metric: str | None = _option(
-        "The primary metric. Default: roc_auc for binary scores, rmse for regression, else "
-        "balanced_accuracy.",
+    metric: Any = _option(
+        "The primary metric: a built-in one or python:module:function. Default: roc_auc for binary "
+        "scores, rmse for regression, else balanced_accuracy.",
         "NAME",
+        objects=True,
     )
     positive: str | None = _option("The positive class of a binary task.", "CLASS")
     threshold: float | None = _option(
@@ -105,7 +115,12 @@ class Options:
     time: str | None = _option("The column that orders rows in time.", "COLUMN")
     weight: str | None = _option("The column of row weights.", "COLUMN")
     slice: tuple[str, ...] = _option(
-        "Also measure each value of this column. Repeatable.", "COLUMN", many=True
+        "Also measure each value of this column, or of a pair such as region+plan. Repeatable.",
+        "COLUMN",
+        many=True,
+    )
+    segments: bool = _flag(
+        "Search the features for segments where the candidate is worse.", default=True
     )
     show: tuple[str, ...] = _option(
         "Let this column's values appear in reports, even rare ones. Repeatable.",
@@ -118,21 +133,51 @@ class Options:
         objects=True,
     )
 
-    refit: bool = _flag("Also retrain the candidate on repeated splits.")
+    refit: bool = _flag("Also retrain both models on repeated splits.")
+    candidate_recipe: Any = _option(
+        "What to retrain in the candidate's place, such as a python: factory of an unfitted one.",
+        "SOURCE",
+        objects=True,
+    )
+    baseline_recipe: Any = _option("The same for the baseline.", "SOURCE", objects=True)
+    scheme: str | None = _option(
+        "How refits split the rows. Default: splits, or expanding with --time.",
+        type=click.Choice([scheme.value for scheme in Scheme]),
+    )
     splits: int | None = _option(
-        "The number of refits. Default: 50, or 10 with --time.",
+        "A fixed number of refits. Default: 10 with --time; else up to 50, until they settle.",
         "COUNT",
         type=click.IntRange(2, MOST_SPLITS),
+    )
+    max_splits: int = _option(
+        "The most refits, where they may stop early.",
+        "COUNT",
+        default=50,
+        type=click.IntRange(2, MOST_SPLITS),
+    )
+    folds: int = _option("The folds of kfold.", "COUNT", default=5, type=click.IntRange(2, 100))
+    gap: int = _option(
+        "The values of --time left out before each test window.",
+        "COUNT",
+        default=0,
+        type=click.IntRange(0),
+    )
+    first_window: float = _option(
+        "The share of rows before the first test window; also the length of a rolling one.",
+        "SHARE",
+        default=0.5,
+        type=_SHARE,
     )
     test_size: float = _option(
         "The share of rows that refits hold out.",
         "SHARE",
         default=0.3,
-        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        type=_SHARE,
     )
     jobs: int | None = _option(
         "The number of refits run at once. Default: one per core.", "COUNT", type=click.IntRange(1)
     )
+    scheduler: str | None = _option("Send refits to this Dask scheduler.", "ADDRESS")
 
     candidate_features: tuple[str, ...] = _list(
         "The columns, in order, for a candidate that records no names.", "A,B,..."
@@ -188,9 +233,26 @@ class Options:
         "TEXT",
     )
     comment: bool = _flag("Keep one comment up to date on the pull or merge request.")
-    seed: int = _option("The seed of the splits.", "NUMBER", default=0, type=click.IntRange(0))
+    history: str | None = _option("Append this run to a JSON Lines file.", "FILE")
+    mlflow_experiment: str | None = _option("Log to a new MLflow run in this experiment.", "NAME")
+    mlflow_run: str | None = _option("Log to this existing MLflow run.", "ID")
+    seed: int = _option(
+        "The seed of splits and resamples.", "NUMBER", default=0, type=click.IntRange(0)
+    )
     confidence: float = _option(
         "The level of every interval.", "LEVEL", default=0.95, type=click.FloatRange(0.5, 0.9999)
+    )
+    interval: tuple[str, ...] = _list(
+        "Other methods: clopper-pearson, logit or normal for proportions, bootstrap, permutation.",
+        "A,B,...",
+        type=click.Choice([*PROPORTION_METHODS, "bootstrap", "permutation"]),
+    )
+    # Fewer could not reach the presets' smallest alpha.
+    resamples: int = _option(
+        "The resamples of a bootstrap, a permutation test or a custom metric.",
+        "COUNT",
+        default=1000,
+        type=click.IntRange(1000, 100_000),
     )
     warn_exit_code: int = _option(
         "The exit code of a warning.", "CODE", default=0, type=click.IntRange(0, 255)
@@ -198,6 +260,17 @@ class Options:
 
 
 OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Options)}
+
+# Those that `compare` and `diagnose` take.
+STUDY_OPTIONS = tuple(
+    name
+    for names in (
+        "data target train_data task metric positive threshold label_map class_order id group time",
+        "weight scheme splits folds gap first_window test_size jobs scheduler seed confidence",
+        "candidate_features requirements python install imports trust pass_env allow_code timeout",
+    )
+    for name in names.split()
+)
 
 _REQUIRED = {
     "candidate": "Name the model to judge, such as --candidate new.joblib.",
@@ -214,6 +287,11 @@ def flag_for(name: str) -> str:
 def is_none(value: object) -> bool:
     """Whether the user said aloud that the run goes without this."""
     return isinstance(value, str) and value.strip() == NONE
+
+
+def is_function(metric: object) -> bool:
+    """Whether this is the user's own metric."""
+    return metric is not None and (not isinstance(metric, str) or metric.startswith("python:"))
 
 
 def settle_options(from_policy: Mapping[str, Any], given: Mapping[str, Any]) -> Options:
@@ -236,6 +314,21 @@ def settle_options(from_policy: Mapping[str, Any], given: Mapping[str, Any]) -> 
         raise GateError(
             "With --baseline none and --target none there is nothing to check. Give a baseline, "
             "a label column or both."
+        )
+    if is_none(options.baseline) and options.baseline_recipe is not None:
+        raise GateError("--baseline-recipe does not apply with --baseline none. Remove it.")
+    if options.mlflow_experiment and options.mlflow_run:
+        raise GateError("--mlflow-experiment and --mlflow-run contradict each other. Give one.")
+    if len(set(options.interval) & set(PROPORTION_METHODS)) > 1:
+        raise GateError(f"--interval: choose one of {', '.join(PROPORTION_METHODS)}.")
+    timed = options.scheme in {Scheme.EXPANDING, Scheme.ROLLING}
+    if not options.time and (timed or options.gap):
+        what = f"--scheme {options.scheme}" if timed else "--gap"
+        raise GateError(f"{what} needs the column that orders the rows. Name it with --time.")
+    if options.time and options.scheme and not timed:
+        raise GateError(
+            f"--scheme {options.scheme} would train on the future of --time. Use expanding or "
+            "rolling."
         )
     return options
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -99,11 +100,18 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Slicing:
-    """A column that splits the rows: each row's index into `values`."""
+    """One way to split the rows: each row's index into the slices' `names`."""
 
-    column: str
-    values: tuple[str, ...]
+    names: tuple[str, ...]
     codes: Ints
+
+
+@dataclass(frozen=True)
+class Custom:
+    """The user's own metric. `score` rates one model on labelled rows, or gives NaN."""
+
+    metric: str
+    score: Callable[[Predictions, Output], float]
 
 
 def has_label(truth: Array) -> Bools:

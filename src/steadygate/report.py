@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from enum import StrEnum
 from functools import cache
+from pkgutil import resolve_name
 from typing import Any
 
 from steadygate.errors import Spot
@@ -14,6 +15,9 @@ from steadygate.errors import Spot
 SCHEMA_VERSION = 1
 GENERATOR = "steadygate"
 MARKER = f"<!-- {GENERATOR} -->"
+PRESETS = ("default", "strict", "lenient", "ranking")
+# The consistency measures that are also taken between two retrainings of the baseline.
+CHURN = ("match_rate", "kappa", "kappa_linear", "spearman", "mad", "relative_mad")
 
 
 class Outcome(StrEnum):
@@ -21,6 +25,7 @@ class Outcome(StrEnum):
 
     SKIPPED = "skipped"
     PASS = "pass"
+    WAIVED = "waived"
     WARN = "warn"
     BLOCK = "block"
 
@@ -89,11 +94,57 @@ class Flip:
 
 
 @dataclass(frozen=True)
+class Example:
+    """A row whose prediction changed. `row` counts from 1, and `shown` holds the --show columns.
+
+    A score is the positive class's, the predicted amount, or with more classes that of the label.
+    """
+
+    row: int
+    change: str
+    baseline: str | None = None
+    candidate: str | None = None
+    baseline_score: float | None = None
+    candidate_score: float | None = None
+    truth: str | None = None
+    shown: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Curve:
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Density:
+    """The share of rows in each cell, by the baseline's score (`x` edges) and the candidate's."""
+
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    shares: tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True)
+class Plots:
+    """What the plots need beside the measures, taken from a sample of so many `rows`.
+
+    `unchanged` counts, on all rows, those that both models put in each class.
+    """
+
+    rows: int
+    curves: Mapping[str, Curve]
+    density: Density | None
+    unchanged: Mapping[str, int]
+
+
+@dataclass(frozen=True)
 class RuleResult:
     """One rule's outcome on the whole table or on one slice.
 
     `reason` says what was found and `advice` what to do. A result is `inconclusive` if its value
-    is past the block limit without the evidence that the rule asks for.
+    is past the block limit without the evidence that the rule asks for. A waived result
+    keeps its reason, and its advice quotes the waiver.
     """
 
     rule: str
@@ -109,6 +160,11 @@ class RuleResult:
     line: int | None = None
 
     @property
+    def waivable(self) -> bool:
+        """Whether it tripped on a value. What could not be checked cannot be waived."""
+        return self.outcome in {Outcome.WARN, Outcome.BLOCK} and self.limit is not None
+
+    @property
     def sentence(self) -> str:
         """The reason and the advice, with the slice where the reason does not name it."""
         named = f"{self.slice}: " if self.slice and self.outcome == Outcome.SKIPPED else ""
@@ -117,32 +173,42 @@ class RuleResult:
 
 @dataclass(frozen=True)
 class Split:
-    """One refit: its primary score, or why it has none."""
+    """One split: each recipe's primary score on it, or why it has none."""
 
     seed: int
     train_rows: int
     test_rows: int
     score: float | None
     error: str | None = None
+    baseline_score: float | None = None
+    baseline_error: str | None = None
 
 
 @dataclass(frozen=True)
 class Refits:
-    """How the candidate was retrained, on which pool of rows, and how each split went."""
+    """How the models were retrained, on which pool of rows, and how each split went.
+
+    `outliers` are the seeds of splits far from the mean.
+    """
 
     scheme: str
     pool: str
     pool_rows: int
     splits: tuple[Split, ...]
+    stopped_early: bool = False
+    outliers: tuple[int, ...] = ()
+    two_peaks: bool = False
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where an input came from. `libraries` are the versions that a model ran under."""
+    """Where an input came from. A model has the `libraries` that it ran under, and `settings`."""
 
     name: str
     sha256: str | None = None
     libraries: Mapping[str, str] | None = None
+    settings: Mapping[str, str] | None = None
+    bytes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -171,13 +237,15 @@ class Report:
 
     `name` tells this gate from others in its repository.
     `facts` describe the run for a rule's `when`. `notes` state what was inferred or left out.
+    `segments` is None if none were searched for. `changes` is an Arrow table of every changed row;
+    it holds ids, so it is the one field that is not stored.
     """
 
     verdict: Verdict = Verdict.ERROR
     name: str | None = None
     task: str | None = None
     primary: str | None = None
-    confidence: float | None = None
+    confidence: float = 0.95
     measures: Measures = field(default_factory=dict)
     rules: tuple[RuleResult, ...] = ()
     error: Failure | None = None
@@ -187,16 +255,25 @@ class Report:
     classes: tuple[Slice, ...] = ()
     score_bins: tuple[Slice, ...] = ()
     flips: tuple[Flip, ...] = ()
+    segments: tuple[Slice, ...] | None = None
+    examples: tuple[Example, ...] = ()
+    plots: Plots | None = None
     refits: Refits | None = None
     provenance: Provenance | None = None
+    changes: Any = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return f"<Report {self.verdict}: {len(self.rules)} rules, {len(self.measures)} measures>"
+
+    def _repr_html_(self) -> str:
+        page: str = resolve_name("steadygate.render.html:render_for_notebook")(self)
+        return page
 
     def to_json(self) -> str:
         """Return the text of `report.json`."""
         head = {"generator": GENERATOR, "schema_version": SCHEMA_VERSION}
         document = head | vars(self)
+        del document["changes"]
         return json.dumps(document, default=_record_to_dict, allow_nan=False) + "\n"
 
 
@@ -209,4 +286,6 @@ def _record_to_dict(record: Any) -> dict[str, Any]:
 
 @cache
 def _required_fields(record: Any) -> frozenset[str]:
-    return frozenset(entry.name for entry in fields(record) if entry.default is MISSING)
+    return frozenset(
+        entry.name for entry in fields(record) if entry.default is entry.default_factory is MISSING
+    )

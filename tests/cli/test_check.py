@@ -26,7 +26,7 @@ def test_verdicts_and_exit_codes(gate, drop, rows, verdict, code):
     run = gate("--slice region")
     assert (run.code, run.report["verdict"], run.err) == (code, verdict, "")
     assert run.out.startswith(f"{verdict.upper()}: ")
-    assert len(run.out.splitlines()) <= 45
+    assert len(run.out.splitlines()) <= (55 if code else 45)
     assert "Refits were not run" in run.out
     SCHEMA.validate(run.report)
     assert gate("--warn-exit-code 78").code == (78 if verdict == "warn" else code)
@@ -103,13 +103,15 @@ def test_only_the_gates_own_files_are_deleted(gate):
     "stage",
     [
         "policy.load_policy",
-        "run.launch",
+        "run.Launcher",
         "inputs.read_table",
         "inputs.read_stored",
         "inputs.Alignment",
         "assess.measure",
         "assess.judge",
-        "render.terminal.summarise",
+        "assess.find_segments",
+        "render.summary.summarise",
+        "render.html.compose",
         "render.junit.group_by_rule",
         "render.markdown.summarise",
     ],

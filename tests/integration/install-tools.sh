@@ -5,7 +5,7 @@ tools=$1
 
 as_root=()
 [ "$(id -u)" = 0 ] || as_root=(sudo)
-packages=(buildah mmdebstrap rsync iproute2 git-lfs)
+packages=(buildah mmdebstrap rsync iproute2 git-lfs chromium fonts-liberation)
 if ! dpkg --status "${packages[@]}" > /dev/null 2>&1; then
   "${as_root[@]}" apt-get update --quiet=2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \

@@ -77,7 +77,7 @@ def assert_agree(report, references, frame, old, new):
 def test_every_metric_has_a_reference():
     assert {*label_references("binary"), *SCORE_REFERENCES, *NUMBER_REFERENCES, "ece"} == set(
         METRICS
-    )
+    ) - {"custom", "custom_loss"}
 
 
 @given(decimals=st.sampled_from([1, 2, 9]), **CASES)

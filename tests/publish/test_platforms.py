@@ -80,7 +80,10 @@ def test_gitlabs_reports(gate):
     gate("--target absent")
     ((case,),) = JUnitXml.fromfile("steadygate-report/junit.xml")
     assert isinstance(case.result[0], Error)
-    assert Path("steadygate-report/report.env").read_text() == "STEADYGATE_VERDICT=error\n"
+    assert (
+        Path("steadygate-report/report.env").read_text()
+        == "STEADYGATE_VERDICT=error\nSTEADYGATE_WAIVED=0\n"
+    )
 
 
 def test_a_stored_report_reads_back_whole(gate):
@@ -94,7 +97,7 @@ def test_a_stored_report_reads_back_whole(gate):
 @pytest.mark.parametrize("action", ["action.yml", "composite/action.yml"])
 def test_the_actions_inputs_are_the_commands_options(action):
     described = yaml.safe_load((ROOT / action).read_text())
-    options = {parameter.opts[0][2:] for parameter in check_command.params}
+    options = {parameter.opts[0][2:] for parameter in check_command.params} - {"dry-run"}
     assert described["inputs"].keys() == options | {"token", "publish"}
     for step in described["runs"].get("steps", ()):
         mapped = {

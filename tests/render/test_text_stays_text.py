@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -44,24 +45,11 @@ def test_hostile_labels_in_every_report(gate, label):
     assert not re.search(r"::|##\[|\x1b|^\s*/", run.out, re.MULTILINE)
     assert not re.search(r"@\w|#\d|https://|^\s*/", run.markdown, re.MULTILINE)
     page = PARSER.render(run.markdown)
-    allowed = {
-        "h2",
-        "h3",
-        "p",
-        "ul",
-        "li",
-        "strong",
-        "sub",
-        "table",
-        "thead",
-        "tbody",
-        "tr",
-        "th",
-        "td",
-        "details",
-        "summary",
-    }
-    assert set(re.findall(r"</?(\w+)", page)) <= allowed
+    allowed = "h2 h3 p ul li strong sub table thead tbody tr th td details summary pre code"
+    assert set(re.findall(r"</?(\w+)", page)) <= set(allowed.split())
+    assert page.count("<code") == 1  # The waiver's.
+    html = Path("steadygate-report/report.html").read_text("utf-8")
+    assert label not in html or not re.search("[<>&\n]", label)
     assert page.count("<details>") == page.count("</details>")
     assert f"class={label}" in [part["name"] for part in run.report["classes"]]
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from kit import check, shared
-from steadygate.stats.intervals import normal_quantile
+from steadygate.stats.level import Level
 from steadygate.stats.proportions import mcnemar, tango, wilson
 from steadygate.stats.repeated import corrected_mean, monte_carlo_margin
 
@@ -23,7 +23,7 @@ from steadygate.stats.repeated import corrected_mean, monte_carlo_margin
     ],
 )
 def test_wilson(hits, rows, expected):
-    assert wilson(hits / rows, rows, normal_quantile(0.95)) == pytest.approx(expected, abs=5e-5)
+    assert wilson(hits / rows, rows, Level(0.95).z) == pytest.approx(expected, abs=5e-5)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_wilson(hits, rows, expected):
     ],
 )
 def test_tango(won, lost, rows, level, expected):
-    assert tango(won, lost, rows, normal_quantile(level)) == pytest.approx(expected, abs=5e-4)
+    assert tango(won, lost, rows, Level(level).z) == pytest.approx(expected, abs=5e-4)
 
 
 @pytest.mark.parametrize(("won", "lost"), [(6, 16), (0, 5), (7, 7), (300, 240)])
@@ -65,14 +65,14 @@ def test_corrected_t_test():
     scores = {name: np.array(found) for name, found in case["scores"].items()}
     ratio, anything = case["n_test"] / case["n_train"], (-1, 1)
     for pair in case["pairs"]:
-        found = corrected_mean(scores[pair["a"]] - scores[pair["b"]], ratio, anything, 0.95)
+        found = corrected_mean(scores[pair["a"]] - scores[pair["b"]], ratio, anything, Level())
         assert found.value / found.std_error == pytest.approx(pair["t"], abs=5e-4)
         assert min(6 * found.p_value / 2, 1) == pytest.approx(
             pair["p_one_sided_bonferroni_6"], abs=5e-4
         )
     difference = scores["rbf"] - scores["linear"]
     for interval in case["intervals"]:
-        found = corrected_mean(difference, ratio, anything, interval["confidence"])
+        found = corrected_mean(difference, ratio, anything, Level(interval["confidence"]))
         assert [found.low, found.high] == pytest.approx(interval["ci"], abs=1e-6)
-    uncorrected = monte_carlo_margin(difference, 0.95) / stats.t.ppf(0.975, 99)
+    uncorrected = monte_carlo_margin(difference, Level()) / stats.t.ppf(0.975, 99)
     assert difference.mean() / uncorrected == pytest.approx(case["main"]["uncorrected_t"], abs=5e-4)

@@ -1,6 +1,6 @@
 """One reading of the task, which the validation rows and any refits then share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from steadygate.errors import GateError, count, quote_some
 from steadygate.options import Options, Task, flag_for
 from steadygate.predictions import Output, Predictions, Problem, ScoreKind, has_label
 from steadygate.stats.arrays import Array
-from steadygate.tables.columns import MISSING_WORDS, Categories, Column, class_name
+from steadygate.tables.columns import MISSING_WORDS, Column, class_name
 
 DATA = "data"
 _BINARY_ONLY = ("positive", "threshold", "baseline_threshold")
@@ -23,7 +23,7 @@ _BINARY_ONLY = ("positive", "threshold", "baseline_threshold")
 class Alignment:
     """Settles the task and classes from the truth and each role's answers.
 
-    `predictions` are the aligned rows, and `notes` say what was inferred.
+    `notes` say what was inferred.
     """
 
     def __init__(
@@ -38,25 +38,31 @@ class Alignment:
         else:
             answers = {role: self._interpret(role, answer) for role, answer in answers.items()}
             self.problem = self._settle_classes(answers)
-        self._refuse_idle_options(answers)
-        outputs = {role: self.output(role, answer) for role, answer in answers.items()}
-        self.predictions = Predictions(
-            self.problem,
-            self.read_truth(truth) if truth else None,
-            outputs["candidate"],
-            outputs.get("baseline"),
-        )
-        self._compare_kinds()
+        self._answers = answers
         self._note_task()
 
-    def output(self, role: str, answers: Answers) -> Output:
+    def align(self) -> Predictions:
+        """Return the candidate's and any baseline's answers, row by row beside the truth."""
+        self._refuse_idle_options(self._answers)
+        outputs = {role: self.output(role, answer) for role, answer in self._answers.items()}
+        truth = self.read_truth(self._truth) if self._truth else None
+        self._compare_kinds(outputs["candidate"], outputs.get("baseline"))
+        return Predictions(self.problem, truth, outputs["candidate"], outputs.get("baseline"))
+
+    def output(self, role: str, answers: Answers, names: Mapping[str, str] | None = None) -> Output:
+        """`names` gives the run's name for each class, where the role's own spelling does not."""
         if self.problem.task == Task.REGRESSION:
             return Output(None, read_amounts(answers), ScoreKind.NUMBERS)
         answers = self._interpret(role, answers)
+        renames = self._renames[role] if names is None else names
+
+        def rename(labels: Iterable[str]) -> list[str]:
+            return [renames.get(name, name) for name in map(class_name, labels)]
+
         answers = replace(
             answers,
-            classes=tuple(self.name_of(role, name) for name in answers.classes),
-            labels=answers.labels and self._rename(role, answers.labels),
+            classes=tuple(rename(answers.classes)),
+            labels=answers.labels and answers.labels.rename(rename(answers.labels.names)),
         )
         return classify(
             answers, self.problem, self._cut_off(role), labels_only=self._options.labels_only
@@ -72,7 +78,8 @@ class Alignment:
                     np.isinf(truth), "is infinite", "Correct it, or leave it empty."
                 )
         else:
-            labels = self._rename(DATA, column.categories)
+            labels = column.categories
+            labels = labels.rename([self.name_of(DATA, name) for name in labels.names])
             names = [name for name in labels.names if name.lower() not in MISSING_WORDS]
             if not set(names) <= set(self.problem.classes):
                 raise classes.mismatch(column.where, names, "this run", self.problem.classes)
@@ -85,9 +92,6 @@ class Alignment:
         """Return the run's name for a class as this role spells it."""
         name = class_name(label)
         return self._renames[role].get(name, name)
-
-    def _rename(self, role: str, labels: Categories) -> Categories:
-        return labels.rename([self.name_of(role, name) for name in labels.names])
 
     def _cut_off(self, role: str) -> float | None:
         own = self._options.baseline_threshold if role == "baseline" else None
@@ -188,8 +192,7 @@ class Alignment:
                     f"{flag_for(name)} needs scores, and there are only labels. Remove it."
                 )
 
-    def _compare_kinds(self) -> None:
-        new, old = self.predictions.candidate, self.predictions.baseline
+    def _compare_kinds(self, new: Output, old: Output | None) -> None:
         if old is None or old.kind == new.kind:
             return
         if new.kind == ScoreKind.NONE:

@@ -13,12 +13,25 @@ from steadygate import __version__
 from steadygate.cli.check import check_command, fail
 from steadygate.cli.ci import ci_command
 from steadygate.cli.console import ERROR_EXIT, explain_failure, show_failure
+from steadygate.cli.history import calibrate_command, history_command
 from steadygate.cli.init import init_command
-from steadygate.cli.stored import publish_command
+from steadygate.cli.stored import publish_command, render_command
+from steadygate.cli.studies import compare_command, diagnose_command, plan_command
 
 
 @click.group(
-    commands=[check_command, ci_command, init_command, publish_command],
+    commands=[
+        calibrate_command,
+        check_command,
+        ci_command,
+        compare_command,
+        diagnose_command,
+        history_command,
+        init_command,
+        plan_command,
+        publish_command,
+        render_command,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="steadygate")
@@ -47,7 +60,11 @@ def main(arguments: list[str] | None = None) -> NoReturn:
 def _report_failure(error: BaseException, arguments: list[str]) -> None:
     if isinstance(error, click.exceptions.NoArgsIsHelpError):
         error.show()
-    elif isinstance(error, click.UsageError) and arguments[:1] == ["check"]:
+    elif (
+        isinstance(error, click.UsageError)
+        and arguments[:1] == ["check"]
+        and "--dry-run" not in arguments
+    ):
         # The line could not be parsed, yet its report folder must not keep an earlier verdict.
         words = [part for word in arguments for part in word.split("=", word.startswith("--"))]
         given = {

@@ -1,4 +1,4 @@
-"""Tells the CI platform of a verdict. Nothing that fails here can change that verdict."""
+"""Tells the CI platform and others of a verdict. Nothing that fails here can change it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,27 +7,30 @@ from pathlib import Path
 import click
 
 from steadygate.cli.console import explain_failure, say
-from steadygate.publish.actions import (
-    annotate,
-    in_github_actions,
-    list_annotations,
-    write_step_files,
-)
+from steadygate.options import Options
+from steadygate.publish.actions import annotate, list_annotations, write_step_files
+from steadygate.publish.outlets import send_alerts, track
+from steadygate.publish.platforms import in_github_actions
 from steadygate.report import Report
 
 
 def announce(
-    report: Report, path: Path | None, *, comment: bool, number: int | None = None
+    report: Report, paths: list[Path], options: Options, number: int | None = None
 ) -> None:
+    """`paths` are the report's files, and `number` is the pull or merge request's."""
     if in_github_actions():
         with warn_on_failure("The step's summary was not written"):
             click.echo("".join(f"{line}\n" for line in list_annotations(report)), nl=False)
-            write_step_files(report, path)
-    if comment:
+            write_step_files(report, next((path for path in paths if path.suffix == ".json"), None))
+    if options.comment:
         with warn_on_failure("The comment was not posted"):
             from steadygate.publish.comments import post_comment
 
             say(post_comment(report, number))
+    with warn_on_failure("Nothing was logged to MLflow"):
+        track(report, options, say)
+    with warn_on_failure("An alert was not sent"):
+        send_alerts(report, say)
 
 
 @contextmanager

@@ -1,26 +1,35 @@
 """`steadygate check`: runs the gate, writes its reports and picks the exit code."""
 
 import contextlib
-import os
-import shutil
 from pathlib import Path
 from typing import Any
 
 import click
 
-from steadygate.cli.console import BLOCK_EXIT, ERROR_EXIT, explain_failure, say, show_failure
+from steadygate.cli.console import (
+    BLOCK_EXIT,
+    ERROR_EXIT,
+    explain_failure,
+    say,
+    show_failure,
+    show_page,
+    show_paths,
+)
 from steadygate.cli.parameters import build_parameters, given_options
 from steadygate.errors import GateError
-from steadygate.formats import FORMATS
 from steadygate.options import OPTIONS, Options, name_gate, salvage_options, settle_options
 from steadygate.progress import Progress
 from steadygate.publish.folder import clear_folder, require_room, write_reports
-from steadygate.render.escape import for_log
+from steadygate.publish.outlets import keep_history, require_outlets
+from steadygate.publish.platforms import in_gitlab_ci
 from steadygate.report import Failure, Report, Verdict
 
 
 @click.command("check", params=build_parameters(OPTIONS))
-def check_command(policy: str | None, **values: Any) -> int:
+@click.option(
+    "--dry-run", is_flag=True, help="Show the splits, the rules and a time estimate; judge nothing."
+)
+def check_command(policy: str | None, dry_run: bool, **values: Any) -> int:
     """Judge a candidate model against the baseline.
 
     A SOURCE is a model file, an MLflow model folder, column:NAME, 'column:p_*', a table of
@@ -28,7 +37,7 @@ def check_command(policy: str | None, **values: Any) -> int:
 
     Exit codes: 0 pass or warn, 1 block, 2 the gate could not run.
     """
-    return check(policy, given_options(values))
+    return (_preview if dry_run else check)(policy, given_options(values))
 
 
 def check(policy: str | None, given: dict[str, Any]) -> int:
@@ -44,16 +53,17 @@ def fail(failure: Failure, policy: str | None, given: dict[str, Any]) -> int:
     from steadygate.policy.load import peek_options
 
     options = salvage_options(peek_options(policy), given)
-    report, folder, path = Report(name=name_gate(options), error=failure), Path(options.out), None
+    report, folder, paths = Report(name=name_gate(options), error=failure), Path(options.out), []
     with contextlib.suppress(GateError):
         clear_folder(folder)
     for name in dict.fromkeys(["json", *_formats(options)]):
         # The first failure is the one to report.
         with contextlib.suppress(Exception):
-            written = write_reports(folder, {name: FORMATS[name].render(report)})
-            path = written[0] if name == "json" else path
+            paths += write_reports(folder, report, [name])
+    with contextlib.suppress(Exception):
+        keep_history(report, options)
     show_failure(failure)
-    announce(report, path, comment=options.comment)
+    announce(report, paths, options)
     return ERROR_EXIT
 
 
@@ -66,25 +76,39 @@ def _run(policy_name: str | None, given: dict[str, Any]) -> int:
     # Cleared first, so that even a killed run leaves no earlier verdict behind.
     clear_folder(folder)
     require_room(folder, formats)
+    require_outlets(options)
 
     from steadygate.run import run
 
     report = run(options, policy, Progress(say))
 
     from steadygate.cli.announce import announce
-    from steadygate.render.terminal import render_terminal
+    from steadygate.render.summary import MOST_EXAMPLES, summarise
 
-    summary = render_terminal(report, min(max(shutil.get_terminal_size((110, 0)).columns, 60), 120))
-    paths = write_reports(folder, {name: FORMATS[name].render(report) for name in formats})
-    listed = ", ".join(path.name for path in paths)
-    click.echo(f"{summary}\n\n{for_log(f'Reports in {folder}: {listed}')}")
-    announce(report, paths[-1] if "json" in formats else None, comment=options.comment)
-    return {Verdict.PASS: 0, Verdict.WARN: options.warn_exit_code, Verdict.BLOCK: BLOCK_EXIT}[
-        report.verdict
-    ]
+    # A pass needs no examples to be understood.
+    summary = summarise(report, examples=MOST_EXAMPLES * (report.verdict != Verdict.PASS))
+    paths = write_reports(folder, report, formats)
+    keep_history(report, options)
+    show_page(summary)
+    show_paths(folder, paths)
+    announce(report, paths, options)
+    codes = {Verdict.PASS: 0, Verdict.WARN: options.warn_exit_code, Verdict.BLOCK: BLOCK_EXIT}
+    return codes[report.verdict]
+
+
+def _preview(policy_name: str | None, given: dict[str, Any]) -> int:
+    from steadygate.policy import load_policy
+    from steadygate.render.studies import present_preview
+    from steadygate.studies.preview import preview
+
+    policy = load_policy(policy_name)
+    show_page(
+        present_preview(preview(settle_options(policy.options, given), policy, Progress(say)))
+    )
+    return 0
 
 
 def _formats(options: Options) -> list[str]:
     """On GitLab, add the files that its template declares as reports."""
-    extra = ("junit", "dotenv", "metrics") if os.environ.get("GITLAB_CI") else ()
+    extra = ("junit", "dotenv", "metrics") if in_gitlab_ci() else ()
     return list(dict.fromkeys([*options.format, *extra]))

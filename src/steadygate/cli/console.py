@@ -1,12 +1,15 @@
 """What the commands say, and how any failure becomes a message."""
 
 import os
+import shutil
 import traceback
+from pathlib import Path
 
 import click
 
 from steadygate.errors import GateError
 from steadygate.render.escape import for_log
+from steadygate.render.page import Page
 from steadygate.report import Failure
 from steadygate.secrets import redact
 
@@ -15,6 +18,25 @@ BLOCK_EXIT, ERROR_EXIT = 1, 2
 
 def say(line: str) -> None:
     click.echo(for_log(redact(line)), err=True)
+
+
+def show_page(page: Page, path: Path | None = None) -> None:
+    """Print a page, and save it with its plots if there is a path."""
+    from steadygate.render.terminal import render_terminal
+
+    width = min(max(shutil.get_terminal_size((110, 0)).columns, 60), 120)
+    click.echo(render_terminal(page, width))
+    if path:
+        from steadygate.publish.folder import write_page
+        from steadygate.render.html import lay_out
+
+        write_page(path, lay_out(page))
+        click.echo(f"\n{for_log(f'Plots in {path}')}")
+
+
+def show_paths(folder: Path, paths: list[Path]) -> None:
+    if paths:
+        click.echo("\n" + for_log(f"Reports in {folder}: {', '.join(path.name for path in paths)}"))
 
 
 def explain_failure(error: BaseException) -> Failure:

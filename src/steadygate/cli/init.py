@@ -6,8 +6,8 @@ import click
 
 from steadygate.cli.console import say
 from steadygate.errors import GateError, list_some
-from steadygate.publish.folder import write_files
 from steadygate.render.escape import for_log
+from steadygate.writing import write_files
 
 
 @click.command("init")

@@ -4,6 +4,10 @@ from pathlib import Path
 
 import click
 
+from steadygate.cli.console import show_paths
+from steadygate.errors import GateError
+from steadygate.options import Options, convert_option
+
 
 @click.command("publish")
 @click.argument("report")
@@ -22,5 +26,27 @@ def publish(name: str, number: int | None) -> int:
     from steadygate.archive import load_report
     from steadygate.cli.announce import announce
 
-    announce(load_report(name), Path(name), comment=True, number=number)
+    announce(load_report(name), [Path(name)], Options(comment=True), number)
+    return 0
+
+
+@click.command("render")
+@click.argument("report")
+@click.option(
+    "--format", "formats", multiple=True, metavar="A,B,...", help="As for `check`. Default: html."
+)
+@click.option("--out", metavar="FOLDER", help="Default: the report's own folder.")
+def render_command(report: str, formats: tuple[str, ...], out: str | None) -> int:
+    """Make any format again from a report.json."""
+    from steadygate.archive import load_report
+    from steadygate.publish.folder import write_reports
+
+    wanted, stored = convert_option("format", ",".join(formats) or "html"), load_report(report)
+    folder = Path(out) if out else Path(report) if Path(report).is_dir() else Path(report).parent
+    if not (paths := write_reports(folder, stored, wanted)):
+        raise GateError(
+            "The report has nothing for that format: splits needs refits, card needs labels, and "
+            "changes holds ids, so only `check` writes it."
+        )
+    show_paths(folder, paths)
     return 0

@@ -7,6 +7,7 @@ from steadygate.catalog import CATALOG, explain_out_of_range, resolve
 from steadygate.errors import GateError, suggest
 from steadygate.judge import wording
 from steadygate.judge.evidence import Trial, judged_value, try_limit
+from steadygate.judge.waivers import apply_waivers
 from steadygate.metrics import UNIT
 from steadygate.policy import Evidence, Policy, Rule
 from steadygate.policy.rules import EACH
@@ -36,6 +37,7 @@ def judge(report: Report, policy: Policy) -> Report:
                 )
     if faults:
         raise GateError("\n".join(faults))
+    results, notes = apply_waivers(results, policy.waivers, report)
     worst = max((result.outcome for result in results), key=list(Outcome).index)
     if worst == Outcome.SKIPPED:
         raise GateError(
@@ -43,29 +45,32 @@ def judge(report: Report, policy: Policy) -> Report:
             f"{results[0].reason}). "
             "Add a rule that applies to this run."
         )
-    return replace(report, verdict=Verdict(worst), rules=tuple(results))
+    verdict = Verdict.PASS if worst == Outcome.WAIVED else Verdict(worst)
+    return replace(report, verdict=verdict, rules=tuple(results), notes=(*notes, *report.notes))
 
 
-def needs_refits(policy: Policy, report: Report) -> bool:
-    return any(
-        rule.measure.startswith("refit.")
-        and not rule.optional
-        and not _why_not_applicable(rule, report)
+def list_wanted(policy: Policy, report: Report, *, required: bool = False) -> list[str]:
+    """Return the measures of the rules that apply to this run, or of the `required` ones."""
+    return [
+        rule.measure
         for rule in policy.rules_for(str(report.task))
-    )
+        if not (required and rule.optional) and not why_not_applicable(rule, report)
+    ]
 
 
 def _judge_rule(rule: Rule, report: Report) -> list[RuleResult]:
-    if reason := _why_not_applicable(rule, report):
+    if reason := why_not_applicable(rule, report):
         return [_result(rule, None, Outcome.SKIPPED, reason)]
     parts = _select_parts(rule, report)
+    if not parts and rule.measure in report.measures:
+        return [_result(rule, None, Outcome.PASS, "no segment was found to be worse.")]
     if not any(rule.measure in part.measures for part in parts):
         raise _UnavailableError(wording.explain_absence(rule, report))
     _require_reachable_limits(rule, report)
     settled = {part.name: _settle_without_trial(rule, part, report) for part in parts}
     tried = [part for part in parts if settled[part.name] is None]
     measures = [part.measures[rule.measure] for part in tried]
-    trials = [try_limit(limit, measures, report.confidence or 0.95) for limit in rule.limits]
+    trials = [try_limit(limit, measures, report.confidence) for limit in rule.limits]
     if not tried and EACH in (rule.slices, rule.classes) and not rule.optional:
         raise _UnavailableError("every slice or class is too thin for it, or leaves it undefined")
     for part, own in zip(tried, zip(*trials, strict=True), strict=True):
@@ -73,7 +78,7 @@ def _judge_rule(rule: Rule, report: Report) -> list[RuleResult]:
     return [result for result in settled.values() if result]
 
 
-def _why_not_applicable(rule: Rule, report: Report) -> str | None:
+def why_not_applicable(rule: Rule, report: Report) -> str | None:
     for fact, wanted in rule.when.items():
         if report.facts[fact] not in wanted:
             allowed = " or ".join(str(value).lower() for value in wanted)
@@ -85,6 +90,12 @@ def _why_not_applicable(rule: Rule, report: Report) -> str | None:
 
 
 def _select_parts(rule: Rule, report: Report) -> list[Slice]:
+    if rule.segments:
+        if report.segments is None:
+            raise _UnavailableError(
+                "the segment search needs --segments, labels, a baseline and feature columns"
+            )
+        return list(report.segments)
     if rule.slices:
         wanted, offered, lack = rule.slices, report.slices, "no --slice was given"
     elif rule.classes:

@@ -56,12 +56,12 @@ def explain(
         return where + _worst_case(finding, trial, measure), _settle(
             trial, part, measure, "pass it"
         ) or advice
-    usual_side = 1 if entry.family in _BAD_WHEN_HIGH else -1
+    usual_side = 1 if entry.loss else -1
     as_usual = measure.value is not None and trial.limit.side == usual_side
     reason = where + (describe if as_usual else _plainly)(finding)
     if broken and broken.p_value is not None:
         reason += f", which noise does not explain ({show_p(broken.p_value)})"
-    elif broken and not doubt and (measure.p_value or 0) > 1 - (report.confidence or 0.95):
+    elif broken and not doubt and (measure.p_value or 0) > 1 - report.confidence:
         reason += ". That may be noise, but this limit does not allow for noise"
         advice = "Add validation rows to tell, or compare the two trainings."
     if entry.family.startswith("consistency.") and _is_better(report):
@@ -110,6 +110,12 @@ def explain_absence(rule: Rule, report: Report) -> str:
             "there are no labels",
         ),
         (kind == "refit" and report.refits is None, "refits were not run"),
+        (
+            rule.needs_baseline_refits and "refit.baseline.primary" not in report.measures,
+            "the baseline was not retrained (--baseline-recipe can name a python: factory for it)",
+        ),
+        (name == "cost.size_ratio", "it needs two model files"),
+        (name == "cost.latency_ratio", "it needs two models, not their predictions"),
         (name == "data.overlap_rate", "no --train-data was given"),
         (
             name == "data.unseen_category_rate",
@@ -234,10 +240,8 @@ def _saying(template: str) -> Callable[[Finding], str]:
     return lambda found: template.format(found=found)
 
 
-_REVIEW = (
-    "If the change is intended, relax this rule in the policy; if not, compare the two trainings."
-)
-_ACCEPT = "The candidate is better, but different. To accept that, relax the rule in the policy."
+_REVIEW = "If the change is intended, waive this rule; if not, compare the two trainings."
+_ACCEPT = "The candidate is better, but different. To accept that, waive this rule."
 _FIX_MODEL = "Check what changed in the training data, the features or the settings."
 _MORE_ROWS = "Add validation rows: four times as many halve it."
 # A measure's family, or else its first word: how to describe it, and what to do.
@@ -285,7 +289,7 @@ _WORDS: dict[str, tuple[Callable[[Finding], str], str]] = {
     ),
     "refit.failed_rate": (
         _saying("{found.value} of the refits failed (limit {found.limit})"),
-        "Each seed's error is in report.json, under refits.",
+        "Each seed's error is in splits.csv.",
     ),
     "refit": (_plainly, _FIX_MODEL),
     "data.overlap_rate": (
@@ -302,16 +306,13 @@ _WORDS: dict[str, tuple[Callable[[Finding], str], str]] = {
         ),
         "Check the export's spelling and spaces, or retrain on newer data.",
     ),
+    "cost.size_ratio": (
+        _saying("the candidate is {found.value} times the baseline's size (limit {found.limit})"),
+        "Compress or prune the model, or save both the same way.",
+    ),
+    "cost.latency_ratio": (
+        _saying("the candidate takes {found.value} times as long to predict (limit {found.limit})"),
+        "Make the model smaller, or its preprocessing cheaper.",
+    ),
     "data": (_plainly, "Add validation rows."),
 }
-_BAD_WHEN_HIGH = frozenset(
-    {
-        "consistency.mad",
-        "consistency.relative_mad",
-        "candidate.M.margin",
-        "refit.M.std",
-        "refit.failed_rate",
-        "data.overlap_rate",
-        "data.unseen_category_rate",
-    }
-)

@@ -1,53 +1,57 @@
 """Turns predictions into the flat table of measures, for the whole table and for its parts."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from steadygate.measure.consistency import list_flips, measure_consistency, measure_score_bins
 from steadygate.measure.per_class import measure_classes
+from steadygate.measure.plots import gather_plots
 from steadygate.measure.primary import name_primary, primary_metrics
 from steadygate.measure.quality import measure_quality
+from steadygate.measure.resampled import Resampling, measure_custom, resample
 from steadygate.measure.rows import Rows
 from steadygate.metrics import UNIT
-from steadygate.predictions import Predictions, Slicing
+from steadygate.predictions import Custom, Predictions, Slicing
 from steadygate.report import Measure, Report, Slice
 from steadygate.stats.arrays import partition
+from steadygate.stats.level import Level
 
 
 def measure(
     predictions: Predictions,
     slicings: Sequence[Slicing] = (),
     *,
-    metric: str | None = None,
-    confidence: float = 0.95,
+    metric: str | Custom | None = None,
+    level: Level = Level(),
+    resampling: Resampling = Resampling(),
     top_k: int | None = None,
     advance: Callable[[int, int], None] = lambda _done, _total: None,
 ) -> Report:
     """Return a report that holds every as-shipped measure and is not yet judged."""
-    primary, default = primary_metrics(predictions, metric)
-
-    def measure_rows(rows: Rows) -> dict[str, Measure]:
-        measures = measure_quality(rows) | measure_consistency(rows, top_k) | _count(rows)
-        return name_primary(measures, primary.name, default.name)
-
-    whole = Rows(predictions, confidence)
-    measures = measure_rows(whole)
+    primary, _ = primary_metrics(predictions.problem.task, predictions.shared_scores, metric)
+    whole = Rows(predictions, level)
+    measures = measure_rows(whole, metric, resampling, top_k)
+    # Other methods serve the whole table only, since each slice would cost as much again.
+    by_default = replace(resampling, bootstrap=False, permutation=False)
     parts = {
-        f"{slicing.column}={value}": part
+        name: part
         for slicing in slicings
-        for value, part in zip(
-            slicing.values, partition(slicing.codes, len(slicing.values)), strict=True
+        for name, part in zip(
+            slicing.names, partition(slicing.codes, len(slicing.names)), strict=True
         )
         if len(part)
     }
     slices = []
     for name, part in parts.items():
-        slices.append(Slice(name, len(part), measure_rows(whole.take(part))))
+        slices.append(
+            Slice(name, len(part), measure_rows(whole.take(part), metric, by_default, top_k))
+        )
         advance(len(slices), len(parts))
     task = predictions.problem.task.value
     return Report(
         task=task,
         primary=primary.name,
-        confidence=confidence,
+        confidence=level.confidence,
         measures=measures,
         facts={
             "task": task,
@@ -61,7 +65,19 @@ def measure(
         classes=measure_classes(whole),
         score_bins=measure_score_bins(whole),
         flips=list_flips(whole),
+        plots=gather_plots(whole),
     )
+
+
+def measure_rows(
+    rows: Rows, metric: str | Custom | None, resampling: Resampling, top_k: int | None
+) -> dict[str, Measure]:
+    predictions, custom = rows.predictions, metric if isinstance(metric, Custom) else None
+    primary, default = primary_metrics(predictions.problem.task, predictions.shared_scores, metric)
+    measures = measure_quality(rows) | measure_consistency(rows, top_k) | _count(rows)
+    if custom:
+        measures |= measure_custom(rows, custom, resampling)
+    return name_primary(resample(rows, measures, custom, resampling), primary.name, default.name)
 
 
 def _count(rows: Rows) -> dict[str, Measure]:

@@ -20,6 +20,7 @@ from steadygate.stats import ranking
 from steadygate.stats.arrays import Bools, Floats, partition, renumber, sum_by
 from steadygate.stats.bins import bin_by_quantile
 from steadygate.stats.intervals import Scale, estimate
+from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
 from steadygate.stats.statistic import Statistic
 
@@ -32,16 +33,16 @@ def measure_consistency(rows: Rows, top_k: int | None) -> dict[str, Measure]:
     measures = _measure_order(rows, top_k) | _measure_distance(rows)
     if rows.classes:
         ordered = rows.predictions.problem.task != Task.MULTICLASS
-        cells, confidence = rows.cells, rows.confidence
-        measures |= _measure_agreement(cells, confidence, ordered=ordered)
+        cells, level = rows.cells, rows.level
+        measures |= _measure_agreement(cells, level, ordered=ordered)
         if ordered:
-            measures |= measure_directions(cells, confidence)
+            measures |= measure_directions(cells, level)
         if rows.labelled is not None:
-            measures |= _measure_repairs(rows.labelled.cells, confidence)
+            measures |= _measure_repairs(rows.labelled.cells, level)
     return measures
 
 
-def measure_directions(cells: Cells, confidence: float) -> dict[str, Measure]:
+def measure_directions(cells: Cells, level: Level) -> dict[str, Measure]:
     """Return the flips up and down, each also as a share of the rows that could go that way."""
     sample, old, new = cells.sample, cells.baseline.labels, cells.candidate.labels
     top = cells.baseline.size - 1
@@ -51,7 +52,7 @@ def measure_directions(cells: Cells, confidence: float) -> dict[str, Measure]:
         "flip_rate_down": partial(sample.share, new < old, old > 0, empty=empty),
     }
     counts = {"flips_up": new > old, "flips_down": new < old}
-    return _count(counts, sample, confidence) | _take(rates, sample, confidence)
+    return _count(counts, sample, level) | _take(rates, sample, level)
 
 
 def list_flips(rows: Rows) -> tuple[Flip, ...]:
@@ -92,19 +93,19 @@ def measure_score_bins(rows: Rows) -> tuple[Slice, ...]:
     return tuple(slices)
 
 
-def _measure_agreement(cells: Cells, confidence: float, *, ordered: bool) -> dict[str, Measure]:
+def _measure_agreement(cells: Cells, level: Level, *, ordered: bool) -> dict[str, Measure]:
     view, sample = Decisions(cells.baseline, cells.candidate), cells.sample
     kappas: Statistics = {"kappa": partial(agreement.kappa, view)}
     if ordered:
         kappas["kappa_linear"] = partial(agreement.kappa, view, 1)
         kappas["kappa_quadratic"] = partial(agreement.kappa, view, 2)
     support = max(view.truth.support, view.predicted.support)
-    measures = _take(kappas, sample, confidence, support, textbook="delta")
+    measures = _take(kappas, sample, level, support, textbook="delta")
     scale = Scale(
         SIGNED, view.truth.support, grain=2 * view.truth.grain, thin=view.truth.has_tiny_class
     )
     measures["consistency.kappa_balanced"] = take_measure(
-        partial(agreement.kappa_balanced, view), sample, scale, confidence
+        partial(agreement.kappa_balanced, view), sample, scale, level
     )
     if view.right.all():
         # Kappa may be 0 / 0 here, but nothing changed.
@@ -112,15 +113,15 @@ def _measure_agreement(cells: Cells, confidence: float, *, ordered: bool) -> dic
             name: replace(kappa, judged_as=1.0) if kappa.value is None else kappa
             for name, kappa in measures.items()
         }
-    match = _take({"match_rate": partial(sample.share, view.right)}, sample, confidence)
-    return match | measures | _count({"flips": ~view.right}, sample, confidence)
+    match = _take({"match_rate": partial(sample.share, view.right)}, sample, level)
+    return match | measures | _count({"flips": ~view.right}, sample, level)
 
 
-def _measure_repairs(cells: Cells, confidence: float) -> dict[str, Measure]:
+def _measure_repairs(cells: Cells, level: Level) -> dict[str, Measure]:
     was, is_now = (cells.against_truth(role).right for role in ("baseline", "candidate"))
     counts = {"negative_flips": was & ~is_now, "positive_flips": ~was & is_now}
     rate: Statistics = {"negative_flip_rate": partial(cells.sample.share, was & ~is_now)}
-    return _count(counts, cells.sample, confidence) | _take(rate, cells.sample, confidence)
+    return _count(counts, cells.sample, level) | _take(rate, cells.sample, level)
 
 
 def _measure_order(rows: Rows, top_k: int | None) -> dict[str, Measure]:
@@ -130,8 +131,8 @@ def _measure_order(rows: Rows, top_k: int | None) -> dict[str, Measure]:
         return {}
     else:
         old, new = rows.scores["baseline"], rows.scores["candidate"]
-    sample, confidence = rows.sample, rows.confidence
-    measures = _take({"spearman": partial(agreement.spearman, old, new)}, sample, confidence)
+    sample, level = rows.sample, rows.level
+    measures = _take({"spearman": partial(agreement.spearman, old, new)}, sample, level)
     if old.values.ndim > 1:
         return measures
     size = sample.size
@@ -143,7 +144,7 @@ def _measure_order(rows: Rows, top_k: int | None) -> dict[str, Measure]:
         "top_k_overlap": partial(ranking.top_overlap, *pair, top),
         "top_k_ndcg": partial(ranking.top_ndcg, *pair, relevance, top),
     }
-    return measures | _take(lists, sample, confidence, top)
+    return measures | _take(lists, sample, level, top)
 
 
 def _measure_distance(rows: Rows) -> dict[str, Measure]:
@@ -157,14 +158,14 @@ def _measure_distance(rows: Rows) -> dict[str, Measure]:
     relative: Statistics = {
         "relative_mad": partial(agreement.relative_mad, Scores(rows.sample, old), moved)
     }
-    return _measure_mad(rows.sample, moved, rows) | _take(relative, rows.sample, rows.confidence)
+    return _measure_mad(rows.sample, moved, rows) | _take(relative, rows.sample, rows.level)
 
 
 def _measure_mad(sample: Sample, moved: Floats, rows: Rows) -> dict[str, Measure]:
     scale = Scale(UNIT, sample.size)
     if rows.predictions.shared_scores != ScoreKind.PROBABILITIES:
         scale = Scale(CATALOG["consistency.mad"].bounds, sample.size, float(moved.max()) or 1.0)
-    mad = take_measure(partial(sample.mean, moved), sample, scale, rows.confidence)
+    mad = take_measure(partial(sample.mean, moved), sample, scale, rows.level)
     return {"consistency.mad": mad}
 
 
@@ -180,7 +181,7 @@ def _grade(rows: Rows) -> list[Floats]:
 def _take(
     statistics: Statistics,
     sample: Sample,
-    confidence: float,
+    level: Level,
     support: int | None = None,
     textbook: str | None = None,
 ) -> dict[str, Measure]:
@@ -189,17 +190,17 @@ def _take(
     for short, compute in statistics.items():
         name = f"consistency.{short}"
         scale = Scale(CATALOG[name].bounds, support, textbook=textbook)
-        measures[name] = take_measure(compute, sample, scale, confidence)
+        measures[name] = take_measure(compute, sample, scale, level)
     return measures
 
 
-def _count(flags: dict[str, Bools], sample: Sample, confidence: float) -> dict[str, Measure]:
+def _count(flags: dict[str, Bools], sample: Sample, level: Level) -> dict[str, Measure]:
     """Count rows, whatever their weight. The interval is that of a fresh sample as large."""
     sample = sample.unweighted()
     size = sample.row_count
     measures = {}
     for short, flagged in flags.items():
-        share = estimate(sample.share(flagged), sample, Scale(UNIT, size), confidence)
+        share = estimate(sample.share(flagged), sample, Scale(UNIT, size), level)
         measure = record(share.scaled(size), size)
         measures[f"consistency.{short}"] = replace(measure, value=sample.count_rows(flagged))
     return measures

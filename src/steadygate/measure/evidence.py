@@ -10,6 +10,7 @@ from steadygate.metrics import UNIT
 from steadygate.report import Measure, Report
 from steadygate.stats.arrays import Bools
 from steadygate.stats.intervals import Scale, estimate
+from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
 
 THIN_CLASS_ROWS = 30
@@ -17,14 +18,14 @@ THIN_CLASS_ROWS = 30
 INVERTED_BELOW = 0.45
 
 
-def measure_flags(flags: Mapping[str, Bools | None], confidence: float) -> dict[str, Measure]:
+def measure_flags(flags: Mapping[str, Bools | None], level: Level) -> dict[str, Measure]:
     """Return the share of flagged rows, under each name that has flags."""
     measures = {}
     for name, flagged in flags.items():
         if flagged is not None:
             rows = len(flagged)
             cells, kept = Sample(rows).merge(flagged.astype(np.intp))
-            share = estimate(cells.share(flagged[kept]), cells, Scale(UNIT, rows), confidence)
+            share = estimate(cells.share(flagged[kept]), cells, Scale(UNIT, rows), level)
             measures[name] = record(share, rows)
     return measures
 

@@ -29,7 +29,7 @@ def measure_classes(rows: Rows) -> tuple[Slice, ...]:
                 found[label] |= measure_metric(METRICS[name], views, rows)[0]
     if rows.predictions.baseline is not None:
         for label, cells in _one_against_rest(rows.cells):
-            flips = measure_directions(cells, rows.confidence)
+            flips = measure_directions(cells, rows.level)
             # The rows that no column puts in this class are not at hand to be a share of.
             del flips["consistency.flip_rate_up"]
             found[label] = found.get(label, {}) | flips

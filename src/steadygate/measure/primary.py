@@ -3,8 +3,8 @@
 from steadygate.catalog import PRIMARY
 from steadygate.errors import GateError, suggest
 from steadygate.metrics import METRICS, Metric, Needs
-from steadygate.options import Task
-from steadygate.predictions import Predictions, ScoreKind
+from steadygate.options import Task, is_function
+from steadygate.predictions import Custom, ScoreKind
 from steadygate.report import Measure
 
 
@@ -17,26 +17,26 @@ def applicable_metrics(task: Task, kind: ScoreKind) -> list[Metric]:
         Needs.NUMBERS: task in {Task.REGRESSION, Task.ORDINAL},
         Needs.AMOUNTS: task == Task.REGRESSION,
     }
-    return [metric for metric in METRICS.values() if offered[metric.needs]]
+    return [metric for metric in METRICS.values() if offered.get(metric.needs)]
 
 
-def require_known_metric(name: str | None) -> None:
-    if name is not None and name not in METRICS:
+def require_known_metric(name: object) -> None:
+    known = [metric.name for metric in METRICS.values() if metric.needs != Needs.FUNCTION]
+    if isinstance(name, str) and not is_function(name) and name not in known:
         raise GateError(
-            f"--metric: there is no metric {name!r}.{suggest(name, METRICS)} "
-            f"The metrics are {', '.join(METRICS)}."
+            f"--metric: there is no metric {name!r}.{suggest(name, known)} The metrics are "
+            f"{', '.join(known)}, or your own as python:module:function."
         )
 
 
-def primary_metrics(predictions: Predictions, chosen: str | None) -> tuple[Metric, Metric]:
+def primary_metrics(
+    task: Task, kind: ScoreKind, chosen: str | Custom | None
+) -> tuple[Metric, Metric]:
     """Return the primary metric and the task's default one."""
-    task, kind = predictions.problem.task, predictions.shared_scores
-    if task == Task.REGRESSION:
-        default = "rmse"
-    else:
-        default = (
-            "roc_auc" if task == Task.BINARY and kind != ScoreKind.NONE else "balanced_accuracy"
-        )
+    scored = task == Task.BINARY and kind != ScoreKind.NONE
+    default = "rmse" if task == Task.REGRESSION else "roc_auc" if scored else "balanced_accuracy"
+    if isinstance(chosen, Custom):
+        return METRICS[chosen.metric], METRICS[default]
     primary, possible = METRICS[chosen or default], applicable_metrics(task, kind)
     if primary not in possible:
         raise GateError(
@@ -51,7 +51,7 @@ def name_primary(measures: dict[str, Measure], primary: str, default: str) -> di
     aliases = {
         name.replace(f".{primary}", f".{PRIMARY}"): measure
         for name, measure in measures.items()
-        if name.split(".")[1] == primary
+        if primary in name.split(".")
     }
     if f"skill.{default}" in measures:
         aliases.setdefault(f"skill.{PRIMARY}", measures[f"skill.{default}"])

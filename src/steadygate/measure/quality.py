@@ -18,8 +18,8 @@ from steadygate.stats.intervals import (
     compare,
     divide_intervals,
     estimate,
-    normal_quantile,
 )
+from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
 from steadygate.stats.statistic import Proportion, Statistic, UndefinedError
 
@@ -47,8 +47,8 @@ def measure_quality(rows: Rows) -> dict[str, Measure]:
             role: labelled.view(role, metric.needs) for role in offered if metric in offered[role]
         }
         found, candidate = measure_metric(metric, views, rows)
-        measures |= found | _measure_precision(metric.name, found, rows.confidence)
-        measures |= _measure_skill(metric, views["candidate"], candidate, rows.confidence)
+        measures |= found | measure_precision(metric.name, found, rows.level)
+        measures |= _measure_skill(metric, views["candidate"], candidate, rows.level)
     return measures
 
 
@@ -56,7 +56,7 @@ def measure_metric(
     metric: Metric, views: Mapping[Role, View], rows: Rows
 ) -> tuple[dict[str, Measure], Score | UndefinedError]:
     """Return each model's measure and the gains, and the candidate's score to build on."""
-    scores = {role: _score(metric, view, rows.confidence) for role, view in views.items()}
+    scores = {role: _score(metric, view, rows.level) for role, view in views.items()}
     measures = {
         f"{role}.{metric.name}": record(score.interval, score.scale.support)
         if isinstance(score, Score)
@@ -69,13 +69,13 @@ def measure_metric(
     return measures, scores["candidate"]
 
 
-def _score(metric: Metric, view: View, confidence: float) -> Score | UndefinedError:
+def _score(metric: Metric, view: View, level: Level) -> Score | UndefinedError:
     try:
         statistic = metric.compute(view)
     except UndefinedError as error:
         return error.with_traceback(None)
     scale = _scale_of(metric, view, statistic)
-    return Score(statistic, estimate(statistic, view.sample, scale, confidence), view.sample, scale)
+    return Score(statistic, estimate(statistic, view.sample, scale, level), view.sample, scale)
 
 
 def _scale_of(metric: Metric, view: View, statistic: Statistic) -> Scale:
@@ -106,7 +106,7 @@ def _measure_gains(
         return same, same
     first, second = (old, new) if metric.loss else (new, old)
     scale = replace(new.scale, support=support)
-    gain = compare(first.statistic, second.statistic, new.sample, scale, rows.confidence)
+    gain = compare(first.statistic, second.statistic, new.sample, scale, rows.level)
     if abs(old.interval.value) > 1e-12 * scale.reach:
         return record(gain, support), record(_relative(metric, gain, new, old), support)
     reason = f"the baseline's {metric.title} is 0"
@@ -131,14 +131,12 @@ def _relative(metric: Metric, gain: Interval, new: Score, old: Score) -> Interva
     return replace(ratio, low=max(ratio.low, least), high=min(ratio.high, most))
 
 
-def _measure_precision(
-    name: str, found: dict[str, Measure], confidence: float
-) -> dict[str, Measure]:
+def measure_precision(name: str, found: dict[str, Measure], level: Level) -> dict[str, Measure]:
     """Return the margin of the score, and the smallest drop that the gain would reveal."""
-    z = normal_quantile(confidence)
+    z = level.z
     widths = {
         "candidate": ("margin", 1.0, "half the interval"),
-        "gain": ("detectable", 1 + normal_quantile(2 * POWER - 1) / z, f"{POWER:.0%} power"),
+        "gain": ("detectable", 1 + Level(2 * POWER - 1).z / z, f"{POWER:.0%} power"),
     }
     measures = {}
     for prefix, (suffix, factor, method) in widths.items():
@@ -153,7 +151,7 @@ def _measure_precision(
 
 
 def _measure_skill(
-    metric: Metric, view: View, score: Score | UndefinedError, confidence: float
+    metric: Metric, view: View, score: Score | UndefinedError, level: Level
 ) -> dict[str, Measure]:
     name = f"skill.{metric.name}"
     try:
@@ -172,7 +170,7 @@ def _measure_skill(
         # Only the metric's own range says whether its errors can be long-tailed.
         least = -(own.bounds[1] - own.bounds[0]) / unit
         scale = replace(own, bounds=(least, 1.0), reach=own.reach / unit, grain=own.grain / unit)
-        interval = estimate((score.statistic - constant) / room, score.sample, scale, confidence)
+        interval = estimate((score.statistic - constant) / room, score.sample, scale, level)
     else:
         interval = score.interval.shifted(-constant.value).scaled(1 / room.value)
     return {name: record(interval, score.scale.support)}

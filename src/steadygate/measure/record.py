@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from steadygate.report import Measure
 from steadygate.stats.intervals import Interval, Scale, estimate
+from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
 from steadygate.stats.statistic import Proportion, Statistic, UndefinedError
 
@@ -23,7 +24,7 @@ def record(interval: Interval, rows: int) -> Measure:
 
 
 def take_measure(
-    compute: Callable[[], Statistic], sample: Sample, scale: Scale, confidence: float
+    compute: Callable[[], Statistic], sample: Sample, scale: Scale, level: Level
 ) -> Measure:
     """Return a statistic with its interval, or the reason that it has no value."""
     try:
@@ -33,7 +34,7 @@ def take_measure(
     rows = (
         sample.count_rows(statistic.among) if isinstance(statistic, Proportion) else scale.support
     )
-    return record(estimate(statistic, sample, scale, confidence), rows)
+    return record(estimate(statistic, sample, scale, level), rows)
 
 
 def _finite(value: float) -> float | None:

@@ -12,6 +12,7 @@ from steadygate.metrics import Needs
 from steadygate.metrics.views import Classes, Decisions, Forecasts, Numbers, Scores
 from steadygate.predictions import Output, Predictions
 from steadygate.stats.arrays import Ints
+from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
 
 Role = Literal["candidate", "baseline"]
@@ -41,9 +42,9 @@ class Cells:
 class Rows:
     """Predictions with their sampling design. Sorting and merging happen at most once."""
 
-    def __init__(self, predictions: Predictions, confidence: float) -> None:
+    def __init__(self, predictions: Predictions, level: Level) -> None:
         self.predictions = predictions
-        self.confidence = confidence
+        self.level = level
         self.classes = len(predictions.problem.classes)
         design = predictions.design
         self.sample = Sample.of_rows(
@@ -69,7 +70,7 @@ class Rows:
             if (keys := getattr(design, name)) is not None and np.ptp(keys) == 0
         ]
         return Rows(
-            replace(predictions, design=replace(design, **dict.fromkeys(single))), self.confidence
+            replace(predictions, design=replace(design, **dict.fromkeys(single))), self.level
         )
 
     @property

@@ -7,11 +7,12 @@ from enum import StrEnum
 from typing import Any
 
 from steadygate.metrics import labels, numbers, scores
-from steadygate.stats.statistic import Statistic
+from steadygate.stats.statistic import Statistic, UndefinedError
 
 UNIT = (0.0, 1.0)
 SIGNED = (-1.0, 1.0)
 POSITIVE = (0.0, math.inf)
+ANY = (-math.inf, math.inf)
 
 
 class Needs(StrEnum):
@@ -22,6 +23,7 @@ class Needs(StrEnum):
     PROBABILITIES = "probabilities"
     NUMBERS = "numbers or grades"
     AMOUNTS = "numbers"
+    FUNCTION = "a python: function"
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,11 @@ def _always(value: float) -> Callable[[Any], Statistic]:
     return lambda _: Statistic(value)
 
 
-_L, _S, _P, _N, _A = Needs
+def _by_resampling(_: object) -> Statistic:
+    raise UndefinedError("only the user's function can compute it")
+
+
+_L, _S, _P, _N, _A, _F = Needs
 # fmt: off
 METRICS = {metric.name: metric for metric in (
     Metric("roc_auc", "ROC AUC", _S, scores.roc_auc, _always(0.5), by_class=True,
@@ -91,5 +97,7 @@ METRICS = {metric.name: metric for metric in (
     Metric("mae", "MAE", _N, numbers.mae, numbers.constant_mae, POSITIVE, loss=True),
     Metric("mape", "MAPE", _A, numbers.mape, numbers.constant_mape, POSITIVE, loss=True),
     Metric("r2", "R²", _A, numbers.r2, _always(0.0), (-math.inf, 1.0)),
+    Metric("custom", "custom score", _F, _by_resampling, lambda _: None, ANY),
+    Metric("custom_loss", "custom loss", _F, _by_resampling, lambda _: None, ANY, loss=True),
 )}
 # fmt: on

@@ -93,6 +93,8 @@ def _convert(node: yaml.Node, path: KeyPath, document: Document) -> Any:
     if len(path) > MOST_DEPTH:
         raise _too_large(document.name)
     if isinstance(node, yaml.SequenceNode):
+        for place, item in enumerate(node.value):
+            document.lines[*path, place] = item.start_mark.line + 1
         return [_convert(item, (*path, place), document) for place, item in enumerate(node.value)]
     if isinstance(node, yaml.ScalarNode):
         return _convert_scalar(node, path, document)
@@ -127,7 +129,7 @@ def _convert_scalar(node: yaml.ScalarNode, path: KeyPath, document: Document) ->
         return None
     option = OPTIONS.get(str(path[0])) if path else None
     names_class = path[:1] == ("rules",) and path[2:3] == ("classes",)
-    if names_class or (option and option.type == click.STRING):
+    if names_class or path[:1] == ("waivers",) or (option and option.type == click.STRING):
         return node.value  # `positive: no` names a class, and `target: 007` a column.
     if not node.style and _NUMBER.fullmatch(node.value):
         return int(node.value) if node.value.lstrip("+-").isdigit() else float(node.value)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,11 @@ from steadygate.errors import GateError, Spot, count, suggest
 from steadygate.files import require_file, to_utf8
 from steadygate.options import OPTIONS
 from steadygate.policy.document import MOST_BYTES, Document, parse_document
-from steadygate.policy.rules import Policy
-from steadygate.report import Origin
+from steadygate.policy.rules import Policy, Waiver
+from steadygate.report import PRESETS, Origin
 from steadygate.revisions import beside
 
 GATES = Path(__file__).parents[1] / "gates"
-PRESETS = ("default", "strict", "lenient", "ranking")
 LOCAL_POLICIES = ("steadygate.yml", "steadygate.yaml")
 MOST_LAYERS = 10
 MOST_MISTAKES_SHOWN = 50
@@ -31,13 +31,14 @@ def load_policy(source: Source) -> Policy:
     layers = _read_layers(source)
     if not all(layer.preset for layer in layers):
         # The presets are checked by the tests, which spares most runs these imports.
-        from steadygate.policy.validate import check_form, check_meaning
+        from steadygate.policy.validate import check_form, check_meaning, check_waivers
 
         sound = [check_form(layer, GATES) for layer in layers]
         for end, layer in enumerate(layers):
             check_meaning(
                 layer, sound[end], _merge_rules(sound[:end]), _merge_rules(sound[: end + 1])
             )
+            check_waivers(layer, _merge_rules(sound[: end + 1]))
         _raise_mistakes(layers)
     contents = [layer.content for layer in layers]
     options = _merge_options(contents)
@@ -52,8 +53,12 @@ def load_policy(source: Source) -> Policy:
         if not layer.preset
         for name in layer.content.get("rules", {})
     }
-    digest = hashlib.sha256(json.dumps(rules, sort_keys=True).encode()).hexdigest()
-    return Policy(Origin(layers[-1].name, digest), options, rules, places)
+    entries = [entry for content in contents for entry in content.get("waivers", ())]
+    waivers = tuple(
+        Waiver(**entry | {"expires": date.fromisoformat(entry["expires"])}) for entry in entries
+    )
+    digest = hashlib.sha256(json.dumps([rules, entries], sort_keys=True).encode()).hexdigest()
+    return Policy(Origin(layers[-1].name, digest), options, rules, places, waivers)
 
 
 def peek_options(source: str | None) -> dict[str, Any]:
@@ -75,7 +80,12 @@ def _read_layers(source: Source) -> list[Document]:
     if source is None:
         source = next((name for name in LOCAL_POLICIES if Path(name).exists()), "default")
     if isinstance(source, Mapping):
-        layers = [Document("the policy dict", {"version": 1, **source})]
+        content = {"version": 1, **source}
+        if "waivers" in content:
+            content["waivers"] = json.loads(
+                json.dumps(content["waivers"], default=str)
+            )  # For dates.
+        layers = [Document("the policy dict", content)]
     else:
         layers = [_read_document(os.fspath(source), "--policy")]
     while isinstance(layers[-1].content, dict) and isinstance(

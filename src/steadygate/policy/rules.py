@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 from typing import Any
 
-from steadygate.report import Origin, Outcome
+from steadygate.report import CHURN, Origin, Outcome
 
 DEFAULT_ALPHA = 0.025
 OTHER_TASKS = "other"
@@ -45,9 +46,26 @@ class Rule:
     optional: bool
     slices: str | list[str] | None
     classes: str | list[str] | None
+    segments: str | None
     block_needs: Mapping[str, float]
     file: str | None
     line: int | None
+
+    @property
+    def needs_baseline_refits(self) -> bool:
+        kind, part, *_ = self.measure.split(".")
+        return kind == "refit" and part in {"gain", "baseline", *CHURN}
+
+
+@dataclass(frozen=True)
+class Waiver:
+    """Lifts one rule up to and including the day it `expires`. `candidate` starts a hash."""
+
+    rule: str
+    reason: str
+    expires: date
+    slice: str | None = None
+    candidate: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +76,7 @@ class Policy:
     options: Mapping[str, Any]
     rules: Mapping[str, Mapping[str, Any]]
     places: Mapping[str, tuple[str, int | None]]
+    waivers: tuple[Waiver, ...] = ()
 
     def rules_for(self, task: str) -> list[Rule]:
         return [
@@ -103,6 +122,7 @@ def build_rule(
         settings.get("optional", False),
         settings.get("slices"),
         settings.get("classes"),
+        settings.get("segments"),
         settings.get("block_needs", {}),
         file,
         line,

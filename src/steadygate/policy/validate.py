@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
+from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -88,6 +89,26 @@ def check_meaning(
                 document.reject(("rules", name, key), text)
 
 
+def check_waivers(document: Document, rules: Rules) -> None:
+    """Record each waiver that names no rule or no real day."""
+    waivers = document.content.get("waivers") if isinstance(document.content, dict) else None
+    for place, waiver in enumerate(waivers if isinstance(waivers, list) else ()):
+        rule, expires = (
+            map(waiver.get, ("rule", "expires")) if isinstance(waiver, dict) else (None, None)
+        )
+        if isinstance(rule, str) and rule not in rules:
+            text = f"there is no rule {rule!r} to waive.{_near(rule, rules, document)}"
+            document.reject(("waivers", place, "rule"), text)
+        try:
+            if isinstance(expires, str):
+                date.fromisoformat(expires)
+        except ValueError:
+            document.reject(
+                ("waivers", place, "expires"),
+                f"write expires as a day, YYYY-MM-DD, not {shorten(str(expires), 40)!r}.",
+            )
+
+
 def _find_faults(
     rule: Rule, own: Mapping[str, Any], document: Document, inherited: Rules
 ) -> Iterator[tuple[str, str]]:
@@ -100,8 +121,8 @@ def _find_faults(
                 key,
                 f"there is no measure {name!r}.{_near(name, [*CATALOG, *inherited], document)}",
             )
-    if rule.slices and rule.classes:
-        yield "classes", "a rule runs over slices or over classes. Write two rules."
+    if len(parts := [key for key in ("slices", "classes", "segments") if getattr(rule, key)]) > 1:
+        yield parts[1], f"a rule runs over {parts[0]} or over {parts[1]}. Write two rules."
     entry = CATALOG.get(rule.measure)
     for limit in rule.limits:
         if not math.isfinite(limit.value):
@@ -142,6 +163,10 @@ def _explain(error: ValidationError, document: Document) -> Iterator[tuple[KeyPa
             if not path and unknown in OPTIONS:
                 near = " A pull request could edit the policy, so say it in the workflow."
             yield (*path, unknown), f"there is no key {unknown!r} here.{near}"
+    elif error.validator == "required" and path:
+        yield path, f"a waiver needs {' and '.join(name for name in wanted if name not in found)}."
+    elif error.validator == "pattern":
+        yield path, f"{key} must be {schema['description']}, not {shown}."
     elif error.validator == "required":
         yield path, "the policy must start with `version: 1`."
     elif error.validator == "enum":

@@ -5,20 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from steadygate.render.escape import for_log, one_line
+from steadygate.render.findings import list_findings
 from steadygate.render.headline import list_headline
 from steadygate.render.markdown import render_markdown
-from steadygate.render.summary import list_findings
 from steadygate.report import Report
 
 # The runner drops a larger summary whole, and shows no more annotations of one level.
 MOST_SUMMARY_BYTES = 1 << 20
 MOST_ANNOTATIONS = 10
 MOST_MESSAGE = 4000
-_LEVELS = {"BLOCK": "error", "WARN": "warning"}
-
-
-def in_github_actions() -> bool:
-    return os.environ.get("GITHUB_ACTIONS") == "true"
+_LEVELS = {"BLOCK": "error", "WARN": "warning", "WAIVED": "notice"}
 
 
 def write_step_files(report: Report, path: Path | None) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from steadygate.errors import GateError
-from steadygate.publish.actions import in_github_actions
+from steadygate.publish.platforms import in_github_actions, in_gitlab_ci
 from steadygate.secrets import GITHUB_TOKENS, GITLAB_TOKENS
 
 
@@ -26,11 +26,6 @@ class Thread:
     permission: str
     search: str = ""
     commit: str = ""
-
-
-def in_gitlab_ci() -> bool:
-    # gitlab-ci-local sets this to "false", and should behave as the real one does.
-    return bool(os.environ.get("GITLAB_CI"))
 
 
 def find_thread(number: int | None) -> Thread | None:

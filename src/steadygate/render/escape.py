@@ -1,6 +1,7 @@
 """Keeps users' text as text in each kind of output."""
 
 import re
+from unicodedata import east_asian_width
 
 # Control characters, line separators, direction overrides and lone surrogates.
 _INVISIBLE = re.compile(
@@ -12,6 +13,7 @@ _TRIGGER = re.compile(
     r"[@#!&~^$:](?=[\w\"/])|%(?=[\w\"])|(?<=\bwww)(?=\.)|(?<=\bGH)(?=-\d)", re.IGNORECASE
 )
 _ZERO_WIDTH_SPACE = "\u200b"
+_LOOK_ALIKES = str.maketrans("<>*`", "\uff1c\uff1e\u2217\u02cb")
 
 
 def one_line(text: str) -> str:
@@ -28,3 +30,14 @@ def for_markdown(text: str) -> str:
     text = _TRIGGER.sub(lambda found: found[0] + _ZERO_WIDTH_SPACE, one_line(text))
     text = _MARKUP.sub(lambda found: "\\" + found[0], text)
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def for_chat(text: str) -> str:
+    """Keep text from becoming a mention, a link or a tag, in whatever markup a chat reads."""
+    text = _TRIGGER.sub(lambda found: found[0] + _ZERO_WIDTH_SPACE, one_line(text))
+    return text.translate(_LOOK_ALIKES).replace("](", f"]{_ZERO_WIDTH_SPACE}(")
+
+
+def measure_width(text: str) -> int:
+    """Return the columns that text takes, where a Chinese character takes two."""
+    return len(text) if text.isascii() else sum(1 + (east_asian_width(one) in "WF") for one in text)

@@ -1,7 +1,7 @@
 """The few figures that later pipeline steps read, and the plain formats that carry them."""
 
 from steadygate.render.escape import one_line
-from steadygate.report import Report, Verdict
+from steadygate.report import Outcome, Report, Verdict
 
 # Output: its description, its measure and the measure's field.
 FIGURES = {
@@ -24,7 +24,13 @@ def list_headline(report: Report) -> dict[str, str]:
         for output, (_, name, key) in FIGURES.items()
     }
     figures = {output: "" if value is None else f"{value:.6g}" for output, value in found.items()}
-    return {"verdict": report.verdict.value, "metric": one_line(report.primary or ""), **figures}
+    waived = len({result.rule for result in report.rules if result.outcome == Outcome.WAIVED})
+    return {
+        "verdict": report.verdict.value,
+        "metric": one_line(report.primary or ""),
+        "waived": str(waived),
+        **figures,
+    }
 
 
 def render_dotenv(report: Report) -> str:
@@ -38,7 +44,9 @@ def render_metrics(report: Report) -> str:
     """Return OpenMetrics text. The label keeps several gates in one pipeline apart."""
     name = one_line(report.name or "").replace("\\", "\\\\").replace('"', '\\"')
     figures = {
-        key: value for key, value in list_headline(report).items() if key in FIGURES and value
+        key: value
+        for key, value in list_headline(report).items()
+        if key in {*FIGURES, "waived"} and value
     }
     figures = {"passed": str(int(report.verdict in {Verdict.PASS, Verdict.WARN}))} | figures
     lines = [

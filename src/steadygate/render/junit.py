@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from steadygate.render.escape import one_line
-from steadygate.render.summary import group_by_rule
+from steadygate.render.findings import group_by_rule
 from steadygate.report import MARKER, Outcome, Report
 
 MOST_LINES = 50
@@ -11,6 +11,7 @@ _TAGS = {
     Outcome.BLOCK: "failure",
     Outcome.SKIPPED: "skipped",
     Outcome.WARN: "system-out",
+    Outcome.WAIVED: "system-out",
     Outcome.PASS: "system-out",
 }
 

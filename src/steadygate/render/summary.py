@@ -1,26 +1,29 @@
 """What the one-screen summary says, before any format lays it out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 
 from steadygate.catalog import CATALOG
-from steadygate.errors import count, list_some, shorten
+from steadygate.errors import count, shorten
 from steadygate.metrics import METRICS
-from steadygate.numerals import decimals_for, show
+from steadygate.numerals import decimals_for, show, show_share
+from steadygate.render.findings import group_by_rule, list_headline_findings, offer_waiver
+from steadygate.render.page import Page, Section
 from steadygate.render.tables import (
     BETTER,
     ROUGH,
     WORSE,
-    Table,
     direction,
     list_metrics,
+    show_gain,
     show_measure,
+    tabulate_examples,
     tabulate_metrics,
 )
-from steadygate.report import Outcome, Report, RuleResult, Slice
+from steadygate.report import Outcome, Report, Slice
 
-TRIPPED = frozenset({Outcome.BLOCK, Outcome.WARN})
-MOST_FINDINGS = 8
+SEGMENTS, RANDOM_ERROR, CONSISTENCY = "Where it is worse", "Random error", "Consistency"
+MOST_LINE = 1000
+MOST_EXAMPLES = 6
 MOST_METRICS = 6
 FEWEST_ROWS_TO_NAME = 10
 HEADLINE_METRICS = (
@@ -40,46 +43,35 @@ HEADLINE_CONSISTENCY = (
 )
 
 
-@dataclass(frozen=True)
-class Finding:
-    """One tripped rule. `label` is BLOCK, WARN or NOTE."""
-
-    label: str
-    text: str
-    advice: str | None = None
-    rule: str = ""
-    file: str | None = None
-    line: int | None = None
-
-    @property
-    def source(self) -> str:
-        return f"{self.rule}, {self.file}:{self.line}" if self.line else self.rule
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    lines: tuple[str, ...]
-    table: Table | None = None
-
-
-@dataclass(frozen=True)
-class Summary:
-    """`findings` opens with the verdict. `context` names the inputs and counts the rules."""
-
-    findings: tuple[Finding, ...]
-    context: str
-    sections: tuple[Section, ...]
-
-
-def summarise(report: Report) -> Summary:
+def summarise(report: Report, examples: int = MOST_EXAMPLES) -> Page:
+    title = f"Steadygate: {report.verdict.upper()}"
+    if report.error:
+        # The detail may quote cells, and a page may be passed around.
+        lines = [shorten(line.strip(), MOST_LINE) for line in report.error.message.splitlines()]
+        lines += ["The job's log and report.json say more."] * bool(report.error.detail)
+        subject = f" ({shorten(report.name, MOST_LINE)})" if report.name else ""
+        context = f"The gate could not run, so nothing was checked{subject}."
+        return Page(title, context, (Section("Cause and fix", tuple(lines)),), report.verdict)
     sections = (
+        Section(SEGMENTS, tuple(_segments(report))),
         _random_error(report),
         _consistency(report),
+        Section(
+            "Changed predictions" if report.task == "regression" else "Changed decisions",
+            table=tabulate_examples(report.examples[:examples])
+            if report.examples and examples
+            else None,
+            legend="the most telling; changes.csv has the rest",
+        ),
         Section("Notes", (*report.notes, *_skipped(report))),
     )
-    return Summary(
-        tuple(_findings(report)), _context(report), tuple(part for part in sections if part.lines)
+    return Page(
+        title,
+        _context(report),
+        tuple(part for part in sections if part.lines or part.table),
+        report.verdict,
+        tuple(list_headline_findings(report)),
+        offer_waiver(report),
     )
 
 
@@ -108,56 +100,6 @@ def worst_first(parts: Sequence[Slice], metric: str) -> list[Slice]:
     return sorted(parts, key=badness)
 
 
-def group_by_rule(report: Report) -> dict[str, list[RuleResult]]:
-    """Return each rule's results, the worst first."""
-    groups: dict[str, list[RuleResult]] = {}
-    for result in report.rules:
-        groups.setdefault(result.rule, []).append(result)
-    return {rule: sorted(results, key=_severity) for rule, results in groups.items()}
-
-
-def list_findings(report: Report) -> list[Finding]:
-    """Return the verdict of a pass, and each rule that tripped or was inconclusive."""
-    findings = [Finding("PASS", _say_pass(report))] if report.verdict == "pass" else []
-    groups = sorted(group_by_rule(report).values(), key=lambda group: _severity(group[0])[0])
-    for worst, *others in groups:
-        if worst.outcome in TRIPPED or (worst.inconclusive and not worst.slice):
-            more = [other.slice for other in others if other.outcome in TRIPPED]
-            text = worst.reason + f" Also: {list_some(more, 3)}." * bool(more)
-            label = worst.outcome.upper() if worst.outcome in TRIPPED else "NOTE"
-            findings.append(Finding(label, text, worst.advice, worst.rule, worst.file, worst.line))
-    return findings
-
-
-def _findings(report: Report) -> Iterator[Finding]:
-    findings, advised = list_findings(report), set()
-    for finding in findings[:MOST_FINDINGS]:
-        yield replace(finding, advice=None) if finding.advice in advised else finding
-        advised.add(finding.advice)
-    if rest := [finding.rule for finding in findings[MOST_FINDINGS:]]:
-        yield Finding("NOTE", f"{count(len(rest), 'more rule')} tripped: {list_some(rest)}.")
-
-
-def _severity(result: RuleResult) -> tuple[int, float]:
-    return -list(Outcome).index(result.outcome), -abs((result.value or 0) - (result.limit or 0))
-
-
-def _say_pass(report: Report) -> str:
-    gain, title = report.measures.get("gain.primary"), METRICS[str(report.primary)].title
-    if not report.facts["target"]:
-        return (
-            "the candidate behaves like the baseline. Without labels, its quality was not checked."
-        )
-    if gain is None:
-        return "the candidate meets every rule that applies to a first release."
-    changes = {
-        BETTER: "is better than the baseline's",
-        WORSE: "is below the baseline's, within the limits",
-    }
-    change = changes.get(direction(gain, report.confidence or 0.95), "shows no significant change")
-    return f"the candidate breaks no rule, and its {title} {change}."
-
-
 def _context(report: Report) -> str:
     inputs = report.provenance.inputs if report.provenance else {}
     names = {role: shorten(origin.name, 60) for role, origin in inputs.items()}
@@ -170,15 +112,22 @@ def _context(report: Report) -> str:
     against = f" against {names['baseline']}" if "baseline" in names else ""
     rows = count(int(report.measures["data.rows"].value or 0), "row")
     return (
-        f"{names.get('candidate')}{against} on {rows} of {names.get('data')}. Policy "
+        f"Checked {names.get('candidate')}{against} on {rows} of {names.get('data')}. Policy "
         f"{names.get('policy')}: {', '.join(tally)}."
     )
 
 
+def _segments(report: Report) -> Iterator[str]:
+    title = METRICS[str(report.primary)].title
+    for part in report.segments or ():
+        gain = show_measure(part.measures["gain.primary"], signed=True)
+        yield f"{shorten(part.name, 160)}: {count(part.rows, 'row')}, gain in {title} {gain}"
+
+
 def _random_error(report: Report) -> Section:
-    metrics, confidence = list_metrics(report), report.confidence or 0.95
+    metrics, confidence = list_metrics(report), report.confidence
     if not metrics:
-        return Section("Random error", ())
+        return Section(RANDOM_ERROR, ("Without labels there is no score, so none was measured.",))
     worse = [
         name
         for name in metrics
@@ -195,9 +144,9 @@ def _random_error(report: Report) -> Section:
     lines = (
         *_worst(report, report.slices, metrics[0], "slice", "slices"),
         *_worst(report, report.classes, "recall", "class", "classes"),
-        _refits(report),
+        *describe_refits(report),
     )
-    return Section(f"Random error ({'; '.join(legend)})", lines, table)
+    return Section(RANDOM_ERROR, lines, table, "; ".join(legend))
 
 
 def _worst(
@@ -215,15 +164,14 @@ def _worst(
     )
 
 
-def _refits(report: Report) -> str:
+def describe_refits(report: Report) -> Iterator[str]:
     refits, metric = report.refits, str(report.primary)
     if refits is None:
         how = (
-            "Add --refit"
-            if report.facts["retrainable"]
-            else "Give a model that can be retrained, and --refit,"
+            "Add --refit" if report.facts["retrainable"] else "Add --refit and a --candidate-recipe"
         )
-        return f"Refits were not run. {how} to see how the score moves with the split."
+        yield f"Refits were not run. {how} to see how the score moves with the split."
+        return
     trained = sum(split.train_rows for split in refits.splits) // len(refits.splits)
     mean, *others = (
         report.measures[f"refit.{metric}{part}"] for part in ("", ".std", ".min", ".max")
@@ -232,10 +180,32 @@ def _refits(report: Report) -> str:
     if mean.value is not None:
         std, least, most = (show(other.value or 0, decimals_for(mean.value)) for other in others)
         text += f", std {std}, from {least} to {most}"
-    return (
+    yield (
         f"{text}, over {len(refits.splits)} {refits.scheme} of {refits.pool_rows:,} {refits.pool} "
-        f"(training on {trained:,})."
+        f"(training on {trained:,}{'; stopped once settled' * refits.stopped_early})."
     )
+    gain = report.measures.get(f"refit.gain.{metric}")
+    if gain and gain.low == gain.high == 0:
+        yield "The baseline's recipe scores the same on every split."
+    elif gain:
+        shown = show_gain(gain, report.confidence)
+        yield f"The recipe's gain over the baseline's, on the same splits: {shown}."
+
+
+def _churn(report: Report) -> Iterator[str]:
+    name = "mad" if report.task == "regression" else "match_rate"
+    alone, release = (report.measures.get(f"{kind}.{name}") for kind in ("refit", "consistency"))
+    if not (alone and release) or alone.value is None or release.value is None:
+        return
+    if name == "mad":
+        usual, own = (
+            show(value, decimals_for(alone.value, release.value))
+            for value in (alone.value, release.value)
+        )
+        yield f"Retraining alone moves predictions by {usual}; this release moves them by {own}."
+    else:
+        usual, own = show_share(1 - alone.value), show_share(1 - release.value)
+        yield f"Retraining alone changes {usual} of decisions; this release changes {own}."
 
 
 def _consistency(report: Report) -> Section:
@@ -266,7 +236,7 @@ def _consistency(report: Report) -> Section:
             f"Worst of {count(len(report.slices), 'slice')}: {shorten(part.name, 50)}, "
             f"{CATALOG[name].title} {shown}."
         )
-    return Section("Consistency", tuple(lines))
+    return Section(CONSISTENCY, (*lines, *_churn(report)))
 
 
 def _skipped(report: Report) -> Iterator[str]:

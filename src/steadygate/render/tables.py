@@ -1,22 +1,16 @@
 """The tables that every format shows, as plain text cells."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from steadygate.catalog import CATALOG
 from steadygate.errors import shorten
 from steadygate.metrics import METRICS
 from steadygate.numerals import decimals_for, show
-from steadygate.report import Measure, Measures, Report, Slice
+from steadygate.render.page import Table
+from steadygate.report import Example, Measure, Measures, Report, Slice
 
 BETTER, WORSE, ROUGH = "▲", "▼", "~"
 UNDEFINED = "undefined"
-
-
-@dataclass(frozen=True)
-class Table:
-    header: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
 
 
 def show_measure(
@@ -49,6 +43,13 @@ def direction(gain: Measure | None, confidence: float) -> str:
     return BETTER if gain.value > 0 else WORSE
 
 
+def show_gain(
+    gain: Measure | None, confidence: float, *, decimals: int | None = None, share: bool = False
+) -> str:
+    shown = show_measure(gain, decimals=decimals, share=share, signed=True)
+    return f"{shown} {direction(gain, confidence)}".strip()
+
+
 def list_metrics(report: Report) -> list[str]:
     """Return the metrics that were measured, the primary one first."""
     measured = [name for name in METRICS if f"candidate.{name}" in report.measures]
@@ -78,7 +79,7 @@ def tabulate_parts(
     quality = (
         [f"{column} {METRICS[metric].title}" for column in _columns(report)] if labelled else []
     )
-    quality = [title.replace("gain ", "gain in ") for title in quality]
+    quality[1:] = _columns(report)[1:] * labelled
     return Table(("", "rows", *quality, *(CATALOG[name].title for name in shown)), tuple(rows))
 
 
@@ -95,6 +96,41 @@ def tabulate_measures(report: Report, names: Iterable[str]) -> Table:
     return Table(("measure", "value", "method"), tuple(rows))
 
 
+def tabulate_examples(examples: Sequence[Example]) -> Table:
+    scores = [score for one in examples for score in (one.baseline_score, one.candidate_score)]
+    decimals = decimals_for(*scores, digits=3 if examples[0].baseline else 4)
+
+    def answer(label: str | None, score: float | None) -> str:
+        number = None if score is None else show(score, decimals)
+        return (
+            f"{shorten(label, 24)} ({number})"
+            if label and number
+            else shorten(label or number or "", 24)
+        )
+
+    labelled, shown = any(one.truth for one in examples), list(examples[0].shown)
+    rows = [
+        (
+            str(one.row),
+            one.change,
+            answer(one.baseline, one.baseline_score),
+            answer(one.candidate, one.candidate_score),
+            *[shorten(one.truth or "", 24)] * labelled,
+            *(shorten(one.shown.get(name, ""), 40) for name in shown),
+        )
+        for one in examples
+    ]
+    header = (
+        "row",
+        "change",
+        "baseline",
+        "candidate",
+        *["truth"] * labelled,
+        *(shorten(name, 40) for name in shown),
+    )
+    return Table(header, tuple(rows))
+
+
 def _columns(report: Report) -> tuple[str, ...]:
     return ("baseline", "candidate", "gain") if report.facts["baseline"] else ("candidate",)
 
@@ -109,8 +145,7 @@ def _compare(report: Report, measures: Measures, metric: str) -> tuple[str, ...]
     places = decimals
     if decimals is not None and gain and gain.low is not None and gain.high is not None:
         places = min(max(decimals, decimals_for(gain.high - gain.low, digits=1)), decimals + 2)
-    mark = direction(gain, report.confidence or 0.95)
-    change = f"{show_measure(gain, decimals=places, signed=True)} {mark}".strip()
+    change = show_gain(gain, report.confidence, decimals=places)
     return show_measure(old, decimals=decimals), show_measure(new, decimals=decimals), change
 
 

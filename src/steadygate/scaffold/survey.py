@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
 
+from steadygate.api import check
 from steadygate.errors import GateError, quote_some
 from steadygate.options import NONE, Options
 from steadygate.report import Report
-from steadygate.run import check
-from steadygate.sources.launch import Loading, launch
+from steadygate.sources.launch import Launcher, Loading
 from steadygate.sources.models import Model
 from steadygate.tables.columns import MISSING_WORDS, Column
 from steadygate.tables.read import read_table
@@ -63,8 +62,8 @@ def _find_target(candidate: str, data: Table, say: Callable[[str], None]) -> str
     """Return the one column that the model does not read and whose values it predicts."""
     options = Options(candidate=candidate, baseline=NONE, target=NONE)
     ask = "It is unclear which column holds the labels. Name it with --target."
-    with ExitStack() as workers:
-        (source,) = launch(options, workers, say)
+    with Launcher(options, say) as launcher:
+        (source,) = launcher.open_models()
         if not isinstance(source, Loading):
             raise GateError(ask)
         try:

@@ -34,7 +34,7 @@ LOG_TAIL = 1500
 
 
 class Channel(Protocol):
-    def ask(self, request: str, role: str, **arguments: Any) -> Iterator[Reply]:
+    def ask(self, request: str, slot: str, **arguments: Any) -> Iterator[Reply]:
         """Start a request. The replies must be read in the order of asking."""
 
     def pack(self, frame: pd.DataFrame) -> Any:
@@ -49,11 +49,14 @@ class InProcess:
 
         self._host = Host()
 
-    def ask(self, request: str, role: str, **arguments: Any) -> Iterator[Reply]:
-        return self._host.answer(request, role, arguments)
+    def ask(self, request: str, slot: str, **arguments: Any) -> Iterator[Reply]:
+        return self._host.answer(request, slot, arguments)
 
     def pack(self, frame: pd.DataFrame) -> Any:
         return frame
+
+    def close(self) -> None:
+        self._host.close()
 
 
 class WorkerProcess:
@@ -92,9 +95,9 @@ class WorkerProcess:
         ):
             threading.Thread(target=work, args=(stream,), daemon=True).start()
 
-    def ask(self, request: str, role: str, **arguments: Any) -> Iterator[Reply]:
-        self._requests.put({"request": request, "role": role, "arguments": arguments})
-        return self._collect(request, role)
+    def ask(self, request: str, slot: str, **arguments: Any) -> Iterator[Reply]:
+        self._requests.put({"request": request, "slot": slot, "arguments": arguments})
+        return self._collect(request)
 
     def pack(self, frame: pd.DataFrame) -> Any:
         from steadygate.worker.frames import pack_frame
@@ -123,7 +126,7 @@ class WorkerProcess:
         self._log.close()
         self._scratch.cleanup()
 
-    def _collect(self, request: str, role: str) -> Iterator[Reply]:
+    def _collect(self, request: str) -> Iterator[Reply]:
         while True:
             try:
                 reply = self._replies.get(timeout=self._timeout)
@@ -135,9 +138,9 @@ class WorkerProcess:
                 return
             if reply is None:
                 return
-            yield self._explain_death(request, role) if reply is _GONE else reply
+            yield self._explain_death(request) if reply is _GONE else reply
 
-    def _explain_death(self, request: str, role: str) -> Reply:
+    def _explain_death(self, request: str) -> Reply:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(5)
         code = self._process.returncode or 0
@@ -146,7 +149,7 @@ class WorkerProcess:
         said = self._log.read().decode(errors="replace").strip()
         fix = "Check that it runs by itself, and that the machine has memory enough."
         if "ModuleNotFoundError" in said:
-            fix = f"Check that --{role}-python has numpy, pandas and joblib."
+            fix = "Check that --ROLE-python has numpy, pandas and joblib."
         return {
             "fault": f"ended its process ({how}) when asked to {request}. {fix}",
             "detail": said,

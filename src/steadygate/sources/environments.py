@@ -18,7 +18,7 @@ from steadygate.sources.builds import build_environment, python_in, read_require
 from steadygate.sources.mlflow_folder import SUPPORTING
 from steadygate.sources.variables import worker_variables
 
-WORKER_NEEDS = ("numpy", "pandas", "joblib>=1.3")
+WORKER_NEEDS = ("numpy", "pandas", "joblib>=1.3", "threadpoolctl")
 # Old scikit-learn releases set no upper bounds. For those before each version: the newest Python
 # that all have wheels for, and bounds that keep out the later releases that break them.
 ERAS = (

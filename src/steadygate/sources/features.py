@@ -9,7 +9,7 @@ import pandas as pd
 
 from steadygate.errors import GateError, count, quote_some
 from steadygate.options import Options, is_none
-from steadygate.tables.roles import role_columns
+from steadygate.tables.roles import role_columns, slice_columns
 from steadygate.tables.table import Table
 
 
@@ -98,7 +98,7 @@ def _infer(
     role: str, label: str, width: int | None, data: Table, options: Options, taken: Collection[int]
 ) -> Features:
     """Take the columns that have no other role, and the slice columns if the model has room."""
-    slices = {data.find(name) for name in options.slice}
+    slices = {data.find(name) for name in slice_columns(options)}
     roles = {data.find(name) for name in role_columns(options)}
     if not is_none(options.target):
         slices.discard(data.find(options.target))

@@ -1,15 +1,18 @@
 """Works out what each source is and starts loading its model, before anything slow is imported."""
 
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from steadygate.errors import GateError
-from steadygate.files import hash_path, require_file, table_format
+from steadygate.files import hash_path, measure_path, require_file, table_format
 from steadygate.options import Options, is_none
 from steadygate.report import Origin
+from steadygate.sources import registry
 from steadygate.sources.artifacts import Artifact, inspect_file
 from steadygate.sources.channels import Channel, InProcess, Reply, WorkerProcess
 from steadygate.sources.environments import pick_python
@@ -17,6 +20,7 @@ from steadygate.sources.mlflow_folder import inspect_folder
 from steadygate.sources.trust import require_permission, require_safe_options
 
 ROLES = ("candidate", "baseline")
+RECIPE_FIX = "Name a pickled estimator, or a python: factory that returns one, fitted or not."
 _MODEL_ONLY = ("sha256", "python", "requirements", "features")
 
 
@@ -31,38 +35,108 @@ class Stored:
 
 @dataclass(frozen=True)
 class Loading:
-    """A model whose description is on its way."""
+    """A model or a metric whose description is on its way. `role` picks the options it gets."""
 
     role: str
+    slot: str
     label: str
     origin: Origin
     artifact: Artifact
     channel: Channel
     replies: Iterator[Reply]
 
+    def ask(self, request: str, **arguments: Any) -> Iterator[Reply]:
+        return self.checked(self.channel.ask(request, self.slot, **arguments))
 
-def launch(
-    options: Options, stack: ExitStack, say: Callable[[str], None]
-) -> list[Stored | Loading]:
-    """Return the candidate's source and any baseline's. Closing the stack ends their workers."""
-    workers: dict[object, WorkerProcess] = {}
+    def checked(self, replies: Iterable[Reply]) -> Iterator[Reply]:
+        for reply in replies:
+            if "fault" in reply:
+                fault = reply["fault"].replace("--ROLE", f"--{self.role}")
+                raise GateError(f"{self.label} {fault}", detail=reply.get("detail") or None)
+            yield reply
 
-    def start(role: str, origin: Origin, artifact: Artifact) -> Loading:
-        label = f"The {role} {origin.name}"
+
+class Launcher(ExitStack):
+    """Starts workers as sources need them. Closing it ends them all."""
+
+    def __init__(self, options: Options, say: Callable[[str], None]) -> None:
+        super().__init__()
+        require_safe_options(options)
+        self._options, self._say = options, say
+        self._workers: dict[object, WorkerProcess] = {}
+        self._slots = map(str, itertools.count())
+
+    def open_models(self) -> list[Stored | Loading]:
+        """Return the candidate's source and any baseline's."""
+        if is_none(self._options.candidate):
+            raise GateError("--candidate none leaves nothing to judge. Name the candidate.")
+        values = {role: getattr(self._options, role) for role in ROLES}
+        return [
+            self._open_model(role, value) for role, value in values.items() if not is_none(value)
+        ]
+
+    def open_code(self, value: Any, purpose: str, role: str = "candidate") -> Loading:
+        """Return a `recipe` or a `metric`, which runs in the environment of the role's model."""
+        if not isinstance(value, str):
+            return self._hold(role, purpose, value)
+        if value.startswith("python:"):
+            return self._start(role, purpose, Origin(value), _parse_factory(purpose, value))
+        if value.startswith("column:") or table_format(Path(value)):
+            raise GateError(f"{value} is only predictions, which cannot be retrained. {RECIPE_FIX}")
+        return self._start_file(role, purpose, value, self._find(value, f"The {purpose}"))
+
+    def _open_model(self, role: str, value: Any) -> Stored | Loading:
+        options = self._options
+        if not isinstance(value, str):
+            _refuse_unused(options, role, ("sha256", "python", "requirements"))
+            return _wrap_predictions(role, value) or self._hold(role, role, value)
+        if value.startswith("column:"):
+            _refuse_unused(options, role, _MODEL_ONLY)
+            return Stored(role, None, value.removeprefix("column:"))
+        if value.startswith("python:"):
+            _refuse_unused(options, role, ("sha256",))
+            return self._start(role, role, Origin(value), _parse_factory(role, value))
+        name, pattern = _split_column(value)
+        path = self._find(name, f"--{role}")
+        digest = _check_pin(options, role, path)
+        if _is_table(path):
+            return Stored(role, str(path) if name.startswith(registry.PREFIXES) else name, pattern)
+        return self._start_file(role, role, value, path, digest)
+
+    def _find(self, name: str, purpose: str) -> Path:
+        if not name.startswith(registry.PREFIXES):
+            return require_file(name, purpose)
+        self._say(f"Fetching {name} from MLflow.")
+        folder = self.enter_context(
+            TemporaryDirectory(prefix="steadygate-", ignore_cleanup_errors=True)
+        )
+        return registry.fetch_model(name, folder, purpose)
+
+    def _start_file(
+        self, role: str, purpose: str, name: str, path: Path, digest: str | None = None
+    ) -> Loading:
+        inspect = inspect_folder if path.is_dir() else inspect_file
+        origin = Origin(name, digest or hash_path(path), bytes=measure_path(path))
+        return self._start(role, purpose, origin, inspect(path, f"The {purpose} {name}"))
+
+    def _start(self, role: str, purpose: str, origin: Origin, artifact: Artifact) -> Loading:
+        options, label = self._options, f"The {purpose} {origin.name}"
         if artifact.runs_code:
             require_permission(label, options)
-        python = pick_python(artifact, role, label, options, say)
+        python = pick_python(artifact, role, label, options, self._say)
         local = artifact.runs_code or bool(options.imports or options.trust)
         is_file = artifact.format != "factory"
-        # Models share a process, and its imports, unless each brings code of its own.
-        key = (python, local, artifact.folders, is_file or Path(artifact.path).parent)
-        if key not in workers:
-            workers[key] = WorkerProcess(
+        # Models share a process, and its imports, unless each brings code of its own. A metric is
+        # asked while refits still answer, so it cannot share theirs.
+        code = (artifact.folders, is_file or Path(artifact.path).parent, purpose == "metric")
+        if (key := (python, local, code)) not in self._workers:
+            self._workers[key] = WorkerProcess(
                 python, timeout=options.timeout, pass_env=options.pass_env, local=local
             )
-            stack.callback(workers[key].close)
-        worker = workers[key]
+            self.callback(self._workers[key].close)
+        worker, slot = self._workers[key], next(self._slots)
         spec = {
+            "purpose": purpose,
             "format": artifact.format,
             "path": worker.reach(artifact.path) if is_file else artifact.path,
             "folders": [worker.reach(folder) for folder in artifact.folders],
@@ -70,39 +144,18 @@ def launch(
             "imports": options.imports,
             "trust": options.trust,
         }
-        return Loading(role, label, origin, artifact, worker, worker.ask("load", role, spec=spec))
+        replies = worker.ask("load", slot, spec=spec)
+        return Loading(role, slot, label, origin, artifact, worker, replies)
 
-    require_safe_options(options)
-    sources: list[Stored | Loading] = []
-    if is_none(options.candidate):
-        raise GateError("--candidate none leaves nothing to judge. Name the candidate.")
-    for role in ROLES:
-        value = getattr(options, role)
-        if is_none(value):
-            continue
-        if not isinstance(value, str):
-            _refuse_unused(options, role, ("sha256", "python", "requirements"))
-            sources.append(_wrap_object(role, value))
-        elif value.startswith("column:"):
-            _refuse_unused(options, role, _MODEL_ONLY)
-            sources.append(Stored(role, None, value.removeprefix("column:")))
-        elif value.startswith("python:"):
-            _refuse_unused(options, role, ("sha256",))
-            sources.append(start(role, Origin(value), _parse_factory(role, value)))
-        else:
-            name, pattern = _split_column(value)
-            path = require_file(name, f"--{role}")
-            if _is_table(path):
-                _check_pin(options, role, path)
-                sources.append(Stored(role, name, pattern))
-            else:
-                origin = Origin(value, _check_pin(options, role, path) or hash_path(path))
-                inspect = inspect_folder if path.is_dir() else inspect_file
-                sources.append(start(role, origin, inspect(path, f"The {role} {value}")))
-    return sources
+    def _hold(self, role: str, purpose: str, value: Any) -> Loading:
+        channel, name = InProcess(), getattr(value, "__name__", type(value).__name__)
+        self.callback(channel.close)
+        spec = {"purpose": purpose, "format": "object", "object": value}
+        replies, label = channel.ask("load", role, spec=spec), f"The {purpose} {name}"
+        return Loading(role, role, label, Origin(name), Artifact("object", ""), channel, replies)
 
 
-def _wrap_object(role: str, value: Any) -> Stored | Loading:
+def _wrap_predictions(role: str, value: Any) -> Stored | None:
     import numpy as np
     import pandas as pd
 
@@ -110,17 +163,13 @@ def _wrap_object(role: str, value: Any) -> Stored | Loading:
         return Stored(role, value, None)
     if isinstance(value, pd.Series | np.ndarray | list):
         return Stored(role, pd.DataFrame(value).set_axis(range(np.size(value[:1])), axis=1), None)
-    channel, name = InProcess(), type(value).__name__
-    replies = channel.ask("load", role, spec={"format": "object", "object": value})
-    return Loading(
-        role, f"The {role} {name}", Origin(name), Artifact("object", ""), channel, replies
-    )
+    return None
 
 
-def _parse_factory(role: str, value: str) -> Artifact:
+def _parse_factory(purpose: str, value: str) -> Artifact:
     module, _, function = value.removeprefix("python:").rpartition(":")
     if not (module and function.isidentifier()):
-        raise GateError(f"--{role}: write {value} as python:module:function.")
+        raise GateError(f"The {purpose}: write {value} as python:module:function.")
     return Artifact("factory", f"{module}:{function}")
 
 
@@ -153,5 +202,6 @@ def _check_pin(options: Options, role: str, path: Path) -> str | None:
 
 def _refuse_unused(options: Options, role: str, keys: tuple[str, ...]) -> None:
     for key in keys:
-        if getattr(options, f"{role}_{key}"):
+        serves_recipe = key != "sha256" and getattr(options, f"{role}_recipe") is not None
+        if getattr(options, f"{role}_{key}") and not serves_recipe:
             raise GateError(f"--{role}-{key} does not apply to this kind of {role}. Remove it.")

@@ -1,6 +1,6 @@
 """A loaded model, as the gate sees it: features go in, and plain answers come out."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,10 +11,11 @@ from steadygate.answers import Answers
 from steadygate.errors import GateError
 from steadygate.options import Options
 from steadygate.predictions import ScoreKind
+from steadygate.secrets import hide_secret_settings
 from steadygate.sources.artifacts import PACKAGES
 from steadygate.sources.channels import Reply
 from steadygate.sources.environments import release_of
-from steadygate.sources.features import choose_features
+from steadygate.sources.features import Features, choose_features
 from steadygate.sources.launch import Loading
 from steadygate.stats.arrays import Array, Bools
 from steadygate.tables.columns import Column, class_name
@@ -40,32 +41,42 @@ class ModelAnswers:
 
 
 class Model:
+    """A recipe that records no features gets those of the model that it is `like`."""
+
     def __init__(
-        self, source: Loading, data: Table, options: Options, prediction_columns: Collection[int]
+        self,
+        source: Loading,
+        data: Table,
+        options: Options,
+        prediction_columns: Collection[int],
+        like: "Model | None" = None,
     ) -> None:
-        self.role, self.label, self._channel = source.role, source.label, source.channel
-        (self._about,) = self._checked(source.replies)
-        self.origin = replace(source.origin, libraries=self._about["libraries"])
-        self.features = choose_features(
-            self.role,
-            self.label,
-            self._about | {"features": self._about["features"] or source.artifact.features},
-            data,
-            options,
-            prediction_columns,
+        self.role, self.label, self._source = source.role, source.label, source
+        (self._about,) = source.checked(source.replies)
+        self.origin = replace(
+            source.origin,
+            libraries=self._about["libraries"],
+            settings=hide_secret_settings(self._about["settings"]) or None,
+        )
+        names = self._about["features"] or source.artifact.features
+        about = self._about | {"features": names}
+        self.features: Features = (
+            like.features
+            if like and not names
+            else choose_features(self.role, self.label, about, data, options, prediction_columns)
         )
         self.notes = [*self._check_versions(source), *filter(None, [self.features.note])]
-        self.native_classes: list[Any] = []
-
-    @property
-    def retrainable(self) -> bool:
-        return bool(self._about["retrainable"])
+        self.native_classes: list[Any] = self._about["classes"]
+        self.retrainable: bool = self._about["retrainable"]
+        self.regressor: bool = self._about["regressor"]
+        self.anonymous: bool = self._about["anonymous"]
 
     def start_predicting(
         self, data: Table, train: Table | None, say: Callable[[int], None]
     ) -> Callable[[], ModelAnswers]:
         """Send the work off, and return a function that waits for its result."""
         frame = self._with_training_categories(self.features.read(data, self.label), train)
+        self._features_read = frame
         first = self._ask("predict", frame, inspect=True)
         again = second = None
         if self.role == "candidate":
@@ -81,7 +92,6 @@ class Model:
             repeated = None
             if second is not None:
                 repeated = _compare_runs(whole, self._join(list(second)), np.asarray(again))
-            self.native_classes = whole.get("classes") or []
             columns = dict.fromkeys(
                 name for batch in batches for name in batch.get("unseen_columns", ())
             )
@@ -95,22 +105,23 @@ class Model:
 
         return collect
 
-    def refit(self, frame: pd.DataFrame, **plan: Any) -> Iterator[Answers | str]:
-        """Yield each split's answers, or the text of its error."""
-        for reply in self._ask("refit", frame, **plan):
-            yield reply.get("error") or self._to_answers(reply)
+    def time_batch(self, rows: int) -> float:
+        """Return the seconds that the first rows of the data take, timed where the model runs."""
+        (reply,) = self._ask("time", self._features_read.iloc[:rows])
+        return max(float(reply["seconds"]), 1e-9)
+
+    def prepare_refits(self, frame: pd.DataFrame, **settings: Any) -> tuple[int, str | None]:
+        """Hand over the pool. Return how many fits can run at once, and the recipe's digest."""
+        (reply,) = self._ask("prepare", frame, **settings)
+        return int(reply["slots"]), reply["digest"]
+
+    def refit(self, **plan: Any) -> Iterator[tuple[Answers | str, float]]:
+        """Yield each split's answers, or the text of its error, and the seconds that it took."""
+        for reply in self._source.ask("refit", **plan):
+            yield reply.get("error") or self._to_answers(reply), reply.get("seconds", 0.0)
 
     def _ask(self, request: str, frame: pd.DataFrame, **arguments: Any) -> Iterator[Reply]:
-        features = self._channel.pack(frame)
-        return self._checked(self._channel.ask(request, self.role, features=features, **arguments))
-
-    def _checked(self, replies: Iterable[Reply]) -> Iterator[Reply]:
-        for reply in replies:
-            if "fault" in reply:
-                raise GateError(
-                    f"{self.label} {reply['fault']}", detail=reply.get("detail") or None
-                )
-            yield reply
+        return self._source.ask(request, features=self._source.channel.pack(frame), **arguments)
 
     def _check_versions(self, source: Loading) -> Iterator[str]:
         """Hold an environment that the user chose to the versions in the artifact."""
@@ -156,7 +167,7 @@ class Model:
 
     def _to_answers(self, reply: Reply) -> Answers:
         where = f"{self.label}, predictions"
-        answers = Answers(self.label, regressor=self._about["regressor"])
+        answers = Answers(self.label, regressor=self.regressor)
         if "values" in reply:
             return replace(answers, column=Column.of_array(reply["values"], where))
         classes, scores = tuple(map(class_name, reply["classes"])), reply.get("scores")
@@ -170,7 +181,7 @@ class Model:
             labels=Column.of_array(reply["labels"], where).require_filled("Check the model."),
             scores=scores,
             kind=ScoreKind(reply.get("kind", "none")),
-            anonymous=self._about["anonymous"] and reply["classes"] == list(range(len(classes))),
+            anonymous=self.anonymous and reply["classes"] == list(range(len(classes))),
         )
 
 

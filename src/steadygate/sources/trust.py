@@ -11,6 +11,7 @@ _CODE_OPTIONS = (
     "imports",
     "trust",
     "pass_env",
+    "scheduler",
     "requirements",
     "candidate_requirements",
     "baseline_requirements",

@@ -4,24 +4,33 @@ from itertools import pairwise
 
 import numpy as np
 
-from steadygate.stats.arrays import Floats, Ints
+from steadygate.stats.arrays import Array, Floats, Ints
 
 
 def bin_by_quantile(values: Floats, bins: int) -> tuple[list[str], Ints]:
     """Return the ranges' names, such as `[2.5, 4)`, and each value's range."""
+    edges = find_edges(values, bins)
+    texts = ["-inf", *(f"{edge:.15g}" for edge in edges), "inf"]
+    names = [f"[{low}, {high})" for low, high in pairwise(texts)]
+    return names, count_passed(values, edges).astype(np.intp)
+
+
+def count_passed(values: Floats, edges: Floats) -> Array:
+    """Return how many of a few edges each value reaches, which is quicker than a search."""
+    codes = np.zeros(len(values), np.uint8)
+    for edge in edges:
+        codes += values >= edge
+    return codes
+
+
+def find_edges(values: Floats, bins: int) -> Floats:
     ordered = np.sort(values)
     cuts = np.unique(ordered[np.arange(1, bins) * len(values) // bins])
     if cuts.size and cuts[0] == ordered[0]:
         # The lowest value fills a range by itself, so that range must end after it.
         after = ordered[np.searchsorted(ordered, ordered[0], side="right") :][:1]
         cuts = np.union1d(after, cuts[1:])
-    edges = _shorten(cuts, ordered)
-    texts = ["-inf", *(f"{edge:.15g}" for edge in edges), "inf"]
-    names = [f"[{low}, {high})" for low, high in pairwise(texts)]
-    codes = np.zeros(len(values), np.uint8)
-    for edge in edges:
-        codes += values >= edge
-    return names, codes.astype(np.intp)
+    return _shorten(cuts, ordered)
 
 
 def _shorten(cuts: Floats, ordered: Floats) -> Floats:

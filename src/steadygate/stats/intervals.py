@@ -9,10 +9,11 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import stdtr
 
 from steadygate.stats.arrays import Bools
-from steadygate.stats.proportions import mcnemar, tango, wilson
+from steadygate.stats.level import Level
+from steadygate.stats.proportions import METHODS, mcnemar, tango, wilson
 from steadygate.stats.sample import FEWEST_BLOCKS, Sample
 from steadygate.stats.spread import (
     Spread,
@@ -87,38 +88,40 @@ class Scale:
     thin: bool = False
 
 
-def estimate(statistic: Statistic, sample: Sample, scale: Scale, confidence: float) -> Interval:
+def estimate(statistic: Statistic, sample: Sample, scale: Scale, level: Level) -> Interval:
     """Return a statistic's interval."""
+    if level.bare:
+        return _bare(statistic)
     spread = measure_spread(statistic, sample)
     if not isinstance(statistic, Proportion):
-        return _delta(statistic, _as_textbook(spread, sample, scale), sample, scale, confidence)
+        return _delta(statistic, _as_textbook(spread, sample, scale), sample, scale, level)
     share = statistic.value
-    rows = _effective_rows(share * (1 - share), spread, sample, statistic.among, confidence)
-    low, high = wilson(share, rows, normal_quantile(confidence))
+    rows = _effective_rows(share * (1 - share), spread, sample, statistic.among, level)
+    low, high = METHODS[level.proportions](share, rows, level.z)
     hits = sample.count_rows(statistic.hits)
     events = min(hits, sample.count_rows(statistic.among) - hits)
     rough = events < TRUSTED_EVENTS or (not sample.simple and _is_rough(spread, sample))
-    method = _name("wilson", sample)
+    method = _name(level.proportions, sample)
     return Interval(share, low, high, method, math.sqrt(spread.variance), rough=rough)
 
 
 def compare(
-    first: Statistic, second: Statistic, sample: Sample, scale: Scale, confidence: float
+    first: Statistic, second: Statistic, sample: Sample, scale: Scale, level: Level
 ) -> Interval:
     """Return the interval of first minus second on the same rows, with a two-sided p-value."""
     difference = first - second
+    if level.bare:
+        return _bare(difference)
     spread = measure_spread(difference, sample)
     if (
         isinstance(first, Proportion)
         and isinstance(second, Proportion)
         and np.array_equal(first.among, second.among)
     ):
-        return _compare_proportions(first, second, spread, sample, confidence)
+        return _compare_proportions(first, second, spread, sample, level)
     spread = _as_textbook(spread, sample, scale)
     width = scale.bounds[1] - scale.bounds[0]
-    interval = _delta(
-        difference, spread, sample, replace(scale, bounds=(-width, width)), confidence
-    )
+    interval = _delta(difference, spread, sample, replace(scale, bounds=(-width, width)), level)
     if _is_flat(spread, scale):
         # Every unit agrees on the difference, so all that is left is a sign test.
         units = _count_units(sample, scale) if abs(interval.value) > ROUNDING * scale.reach else 0
@@ -164,16 +167,12 @@ def divide_intervals(top: Interval, bottom: Interval, correlation: float) -> Int
     )
 
 
-def normal_quantile(confidence: float) -> float:
-    return float(ndtri((1 + confidence) / 2))
-
-
-def student_quantile(confidence: float, freedom: float) -> float:
-    return float(stdtrit(freedom, (1 + confidence) / 2))
+def _bare(statistic: Statistic) -> Interval:
+    return Interval(statistic.value, statistic.value, statistic.value, "value", 0.0)
 
 
 def _delta(
-    statistic: Statistic, spread: Spread, sample: Sample, scale: Scale, confidence: float
+    statistic: Statistic, spread: Spread, sample: Sample, scale: Scale, level: Level
 ) -> Interval:
     least, most = scale.bounds
     value = min(max(float(statistic.value), least), most)
@@ -183,14 +182,14 @@ def _delta(
         down = up = math.inf
     elif flat:
         # The share of rows that could differ without one having been seen.
-        unseen = wilson(0.0, _count_units(sample, scale), normal_quantile(confidence))[1]
+        unseen = wilson(0.0, _count_units(sample, scale), level.z)[1]
         down = up = unseen * scale.reach
     else:
-        quantile = student_quantile(confidence, spread.freedom)
+        quantile = level.t(spread.freedom)
         down = std_error * _stretch(quantile, -spread.skew)
         up = std_error * _stretch(quantile, spread.skew)
     # Rows that a small class did not happen to show leave no trace in the variance.
-    floor = normal_quantile(confidence) ** 2 * scale.grain
+    floor = level.z**2 * scale.grain
     thin = scale.thin or scale.support < TRUSTED_ROWS or max(down, up) < floor
     down, up = max(down, floor), max(up, floor)
     # A sample of long-tailed errors that missed the worst of them looks more precise than it is.
@@ -236,13 +235,13 @@ def _p_value(difference: Statistic, spread: Spread) -> float | None:
 
 
 def _compare_proportions(
-    first: Proportion, second: Proportion, spread: Spread, sample: Sample, confidence: float
+    first: Proportion, second: Proportion, spread: Spread, sample: Sample, level: Level
 ) -> Interval:
     total = sample.add_up(first.among)
     won = sample.add_up(first.hits & ~second.hits) / total
     lost = sample.add_up(second.hits & ~first.hits) / total
-    rows = _effective_rows(won + lost - (won - lost) ** 2, spread, sample, first.among, confidence)
-    low, high = tango(won * rows, lost * rows, rows, normal_quantile(confidence))
+    rows = _effective_rows(won + lost - (won - lost) ** 2, spread, sample, first.among, level)
+    low, high = tango(won * rows, lost * rows, rows, level.z)
     p_value: float | None = mcnemar(won * rows, lost * rows)
     if not sample.simple and spread.variance > ROUNDING**2:
         # Effective counts are only approximate, and far out in the tail t is the safer guide.
@@ -254,7 +253,7 @@ def _compare_proportions(
 
 
 def _effective_rows(
-    row_variance: float, spread: Spread, sample: Sample, among: Bools, confidence: float
+    row_variance: float, spread: Spread, sample: Sample, among: Bools, level: Level
 ) -> float:
     """Return how many plain rows would be as precise (Korn and Graubard 1998)."""
     if sample.simple:
@@ -266,7 +265,7 @@ def _effective_rows(
     rows = row_variance / spread.variance
     if spread.freedom < TRUSTED_FREEDOM or sample.lopsided:
         rows = min(rows, count_effective_rows(sample, among))
-    return rows * (normal_quantile(confidence) / student_quantile(confidence, spread.freedom)) ** 2
+    return rows * (level.z / level.t(spread.freedom)) ** 2
 
 
 def _count_units(sample: Sample, scale: Scale) -> float:

@@ -2,7 +2,7 @@
 
 import math
 
-from scipy.special import betainc
+from scipy.special import betainc, betaincinv, expit, logit, ndtr
 
 
 def wilson(share: float, rows: float, z: float) -> tuple[float, float]:
@@ -11,6 +11,38 @@ def wilson(share: float, rows: float, z: float) -> tuple[float, float]:
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * max(share * (1 - share), 0.0) + pull * pull / 4) / (1 + pull)
     return (centre - half if share > 0 else 0.0), (centre + half if share < 1 else 1.0)
+
+
+def clopper_pearson(share: float, rows: float, z: float) -> tuple[float, float]:
+    """Return the exact interval of Clopper and Pearson (1934), which errs wide."""
+    hits, misses, tail = share * rows, (1 - share) * rows, ndtr(-z)
+    low = betaincinv(hits, misses + 1, tail) if share > 0 else 0.0
+    high = betaincinv(hits + 1, misses, 1 - tail) if share < 1 else 1.0
+    return float(low), float(high)
+
+
+def logit_interval(share: float, rows: float, z: float) -> tuple[float, float]:
+    """Return the normal interval of the log-odds. At 0 or 1 there is none, so use the exact one."""
+    if not 0 < share < 1:
+        return clopper_pearson(share, rows, z)
+    arm = z / math.sqrt(rows * share * (1 - share))
+    return float(expit(logit(share) - arm)), float(expit(logit(share) + arm))
+
+
+def wald(share: float, rows: float, z: float) -> tuple[float, float]:
+    """Return the plain normal interval. At 0 or 1 it has no width, so use the exact one."""
+    if not 0 < share < 1:
+        return clopper_pearson(share, rows, z)
+    arm = z * math.sqrt(share * (1 - share) / rows)
+    return max(share - arm, 0.0), min(share + arm, 1.0)
+
+
+METHODS = {
+    "wilson": wilson,
+    "clopper-pearson": clopper_pearson,
+    "logit": logit_interval,
+    "normal": wald,
+}
 
 
 def tango(won: float, lost: float, rows: float, z: float) -> tuple[float, float]:

@@ -6,7 +6,7 @@ import contextlib
 import math
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -39,6 +39,14 @@ def as_number(name: str) -> float | None:
         return None if "_" in name else float(name)
     except ValueError:
         return None
+
+
+def as_labels(names: Sequence[str]) -> Array:
+    """Return classes as a model would have been given them: as numbers, if they all are."""
+    numbers = np.array([as_number(name) for name in names], float)
+    if not np.isfinite(numbers).all():
+        return np.array(names)
+    return numbers.astype(np.int64) if (numbers == numbers.round()).all() else numbers
 
 
 def sort_names(names: Iterable[str]) -> tuple[str, ...]:
@@ -87,7 +95,17 @@ class Column:
         return Column(pa.chunked_array([pa.array(values, from_pandas=True)]), where)
 
     def take(self, rows: Ints) -> Column:
-        return Column(self.cells.take(rows), self.where)
+        return Column(self.cells.take(to_arrow(rows)), self.where)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether its type is a number's, whatever its text would parse as."""
+        kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+        return any(test(self.cells.type) for test in kinds)
+
+    @property
+    def is_nested(self) -> bool:
+        return bool(pa.types.is_nested(self.cells.type))
 
     def texts(self) -> Any:
         """Return the cells as written, less outer spaces and a whole number's `.0`."""
@@ -221,6 +239,17 @@ def simplify(cells: Any) -> Any:
         ]
         return pa.chunked_array([texts], pa.string())
     return cells
+
+
+def to_arrow(values: Array | Sequence[str]) -> Any:
+    """Return numbers or texts as an Arrow array. `pa.array` would import pandas."""
+    if isinstance(values, np.ndarray):
+        buffer = pa.py_buffer(np.ascontiguousarray(values))
+        return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+    encoded = [text.encode(errors="replace") for text in values]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
 
 
 def to_numpy(cells: Any) -> Array:

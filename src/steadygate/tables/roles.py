@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 from steadygate.errors import GateError, count
 from steadygate.options import Options, is_none
 from steadygate.predictions import Design, Slicing
-from steadygate.stats.arrays import Floats, Ints
+from steadygate.stats.arrays import Floats, Ints, renumber
 from steadygate.stats.bins import bin_by_quantile
 from steadygate.tables.columns import MISSING_WORDS, Categories, Column, to_numpy
 from steadygate.tables.table import Table
 
+PAIR = "+"
 MOST_SLICES = 1000
 MOST_UNBINNED_NUMBERS = 31
 SLICE_BINS = 5
@@ -26,8 +27,14 @@ MISSING_SLICE, RARE_SLICE = "(missing)", "(rare values)"
 def role_columns(options: Options) -> list[str]:
     """Return the names of the columns that have a role."""
     target = None if is_none(options.target) else options.target
-    named = (target, options.id, options.group, options.time, options.weight, *options.slice)
-    return [name for name in named if name]
+    named = (target, options.id, options.group, options.time, options.weight)
+    return [name for name in (*named, *slice_columns(options)) if name]
+
+
+def slice_columns(options: Options) -> list[str]:
+    """Return every name that --slice may mean: a column's own name could hold a plus sign."""
+    parts = (part for name in options.slice for part in (name, *name.split(PAIR)))
+    return list(dict.fromkeys(parts))
 
 
 def read_design(tables: Sequence[Table], options: Options) -> Design:
@@ -45,17 +52,43 @@ def read_design(tables: Sequence[Table], options: Options) -> Design:
 
 
 def read_slicings(table: Table, options: Options) -> list[Slicing]:
-    places = dict.fromkeys(table.require(name, "--slice") for name in options.slice)
     shown = {table.require(name, "--show") for name in options.show}
+    wanted = (
+        [name] if table.find(name) is not None else name.split(PAIR) for name in options.slice
+    )
     slicings = []
-    for place in places:
-        values = _slice_values(table.column_at(place), 1 if place in shown else FEWEST_NAMED_ROWS)
-        slicings.append(Slicing(table.columns[place].strip(), values.names, values.codes))
-    if (total := sum(len(slicing.values) for slicing in slicings)) > MOST_SLICES:
+    for places in dict.fromkeys(
+        tuple(dict.fromkeys(table.require(name, "--slice") for name in names)) for names in wanted
+    ):
+        if len(places) > 2:
+            raise GateError("--slice takes a column, or a pair of them such as region+plan.")
+        parts = [_slice_by(table, place, shown) for place in places]
+        if len(parts) == 2:
+            rare = " & ".join(table.columns[place].strip() for place in places) + f"={RARE_SLICE}"
+            parts = [
+                _cross(parts[0], parts[1], rare, 1 if shown >= set(places) else FEWEST_NAMED_ROWS)
+            ]
+        slicings.append(Slicing(parts[0].names, parts[0].codes))
+    if (total := sum(len(slicing.names) for slicing in slicings)) > MOST_SLICES:
         raise GateError(
             f"--slice gives {total:,} slices, and the limit is {MOST_SLICES:,}. Name fewer columns."
         )
     return slicings
+
+
+def _slice_by(table: Table, place: int, shown: set[int]) -> Categories:
+    values = _slice_values(table.column_at(place), 1 if place in shown else FEWEST_NAMED_ROWS)
+    return values.rename([f"{table.columns[place].strip()}={name}" for name in values.names])
+
+
+def _cross(first: Categories, second: Categories, rare: str, fewest_named: int) -> Categories:
+    pairs, codes = renumber(first.codes * len(second.names) + second.codes)
+    cells = zip(*np.divmod(pairs, len(second.names)), np.bincount(codes), strict=True)
+    names = [
+        f"{first.names[one]} & {second.names[other]}" if size >= fewest_named else rare
+        for one, other, size in cells
+    ]
+    return Categories(codes, tuple(names)).rename(names)
 
 
 def match_ids(wanted: Column, offered: Column) -> Ints:

@@ -22,13 +22,23 @@ from .pipelines import (
 )
 
 
-def adapt(thing: Any) -> Model:
-    """Return any object that can predict as a `Model`."""
+def adapt(thing: Any, *, as_recipe: bool) -> Model:
+    """Return any object that can predict as a `Model`. A recipe need not be fitted."""
     package = package_of(thing)
+    if as_recipe and hasattr(thing, "get_params") and not _is_fitted(thing):
+        return Model(
+            partial(predict_with, thing),
+            width=1 if takes_text(thing) else None,
+            estimator=thing,
+            regressor=_is_regressor(thing),
+            anonymous=package_of(last_step(thing)) == "xgboost",
+        )
     if type(thing).__name__ == "Booster" and package in boosters.ADAPTERS:
         return boosters.ADAPTERS[package](thing)
     if hasattr(thing, "predict") or hasattr(thing, "predict_proba"):
-        _require_fitted(thing)
+        if not _is_fitted(thing):
+            kind = type(last_step(thing)).__name__
+            raise ModelError(f"is a {kind} that was never fitted. Save it after `fit`.")
         return _adapt_estimator(thing)
     if callable(thing) and not isinstance(thing, type):
         return Model(lambda frame: from_output(thing(frame)), anonymous=True)
@@ -69,7 +79,7 @@ def _adapt_estimator(estimator: Any) -> Model:
         numbers=sorted(numbers - {None}),
         estimator=estimator if is_recipe else None,
         regressor=is_recipe and _is_regressor(estimator),
-        anonymous=_classes(estimator) is None or package_of(last_step(estimator)) == "xgboost",
+        anonymous=classes_of(estimator) is None or package_of(last_step(estimator)) == "xgboost",
     )
 
 
@@ -86,7 +96,7 @@ def shape_input(estimator: Any, frame: pd.DataFrame) -> Any:
 
 
 def predict_with(estimator: Any, frame: pd.DataFrame) -> Answer:
-    features, classes = shape_input(estimator, frame), _classes(estimator)
+    features, classes = shape_input(estimator, frame), classes_of(estimator)
     if classes is None:
         if _is_regressor(estimator):
             return {"values": plain_array(estimator.predict(features))}
@@ -111,7 +121,7 @@ def _scores_pairs(estimator: Any, classes: list[Any]) -> bool:
     return len(classes) > 2 and shape == "ovo"
 
 
-def _classes(estimator: Any) -> list[Any] | None:
+def classes_of(estimator: Any) -> list[Any] | None:
     classes = getattr(estimator, "classes_", None)
     if classes is None or not len(classes):
         return None
@@ -130,7 +140,7 @@ def _feature_names(estimator: Any) -> list[str] | None:
 
 
 def _is_regressor(estimator: Any) -> bool:
-    if _classes(estimator) is not None:
+    if classes_of(estimator) is not None:
         return False
     if getattr(estimator, "_estimator_type", None) == "regressor":
         return True
@@ -138,21 +148,17 @@ def _is_regressor(estimator: Any) -> bool:
     return tags is not None and getattr(tags(), "estimator_type", None) == "regressor"
 
 
-def _require_fitted(estimator: Any) -> None:
+def _is_fitted(estimator: Any) -> bool:
     last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
     package = package_of(last)
     if package == "catboost":
-        fitted = last.is_fitted()
-    elif package in {"sklearn", "xgboost", "lightgbm"}:
+        return bool(last.is_fitted())
+    if package in {"sklearn", "xgboost", "lightgbm"}:
         try:
             library("sklearn.utils.validation").check_is_fitted(last)
-            fitted = True
         except library("sklearn.exceptions").NotFittedError:
-            fitted = False
-    else:
-        return
-    if not fitted:
-        raise ModelError(f"is a {type(last).__name__} that was never fitted. Save it after `fit`.")
+            return False
+    return True
 
 
 def _explain_non_model(thing: Any) -> str:

@@ -25,6 +25,7 @@ EXTRAS = {
     "lightgbm": "lightgbm",
     "catboost": "catboost",
     "mlflow": "mlflow",
+    "distributed": "dask",
 }
 
 

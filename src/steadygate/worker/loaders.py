@@ -49,7 +49,21 @@ def load_model(spec: Spec) -> Model:
         defined = {key: value for key, value in vars(_import(name)).items() if key[:2] != "__"}
         vars(sys.modules["__main__"]).update(defined)
     loaded = _LOADERS[spec["format"]](spec)
-    return loaded if isinstance(loaded, Model) else adapt(loaded)
+    return (
+        loaded
+        if isinstance(loaded, Model)
+        else adapt(loaded, as_recipe=spec["purpose"] == "recipe")
+    )
+
+
+def load_function(spec: Spec) -> Any:
+    if spec["format"] == "object":
+        return spec["object"]
+    module, _, name = spec["path"].rpartition(":")
+    function = getattr(_import(module), name, None)
+    if not callable(function):
+        raise ModelError(f"names no function: {module} does not define {name}().")
+    return function
 
 
 def _load_pickle(spec: Spec) -> Any:
@@ -113,10 +127,7 @@ def _load_pyfunc(spec: Spec) -> Model:
 
 
 def _call_factory(spec: Spec) -> Any:
-    module, _, name = spec["path"].rpartition(":")
-    factory = getattr(_import(module), name, None)
-    if not callable(factory):
-        raise ModelError(f"names no function: {module} does not define {name}().")
+    factory = load_function(spec)
     try:
         inspect.signature(factory).bind()
     except TypeError as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
+from numbers import Number
 from typing import Any
 
 from .faults import library
@@ -43,6 +44,35 @@ def seed_recipe(recipe: Any, seed: int) -> Any:
     return estimator.set_params(
         **{name: settings[key] for name in names if (key := name.split("__")[-1]) in settings}
     )
+
+
+def list_settings(estimator: Any) -> dict[str, str]:
+    """Return the parts of an estimator, and its plain settings that are not their defaults."""
+    if estimator is None:
+        return {}
+    found = {"estimator": type(estimator).__name__}
+    try:
+        estimator = getattr(estimator, "best_estimator_", estimator)
+        settings = estimator.get_params(deep=True)
+        for name, value in settings.items():
+            owner, _, key = name.rpartition("__")
+            known = inspect.signature(type(settings[owner] if owner else estimator)).parameters
+            default = getattr(known.get(key), "default", None)
+            if hasattr(value, "get_params"):
+                found[name] = type(value).__name__
+            # A longer collection could hold values of the training data.
+            elif _is_plain(value) and repr(value) != repr(default):
+                found[name] = str(value)[:100]
+    except Exception:  # An estimator of the user's own need not describe itself.
+        return {"estimator": found["estimator"]}
+    return found
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, (tuple, dict)):
+        items = value.values() if isinstance(value, dict) else value
+        return len(value) <= 10 and all(isinstance(item, Number) for item in items)
+    return value is None or isinstance(value, (str, Number))
 
 
 def _fix_rounds(booster: Any) -> dict[str, Any]:

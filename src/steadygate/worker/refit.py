@@ -2,51 +2,89 @@
 
 from __future__ import annotations
 
+import os
+import time
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .cluster import Cluster
 from .estimators import predict_with, shape_input
 from .faults import describe, library
 from .model import Answer
 from .recipes import extract_recipe, seed_recipe
 
-TRAIN, TEST = 1, 2
+TRAIN = 1
 
 
-def refit_splits(
-    estimator: Any,
-    frame: pd.DataFrame,
-    truth: Any,
-    groups: Any,
-    seeds: list[int],
-    sides: Any,
-    jobs: int | None,
-) -> Iterator[Answer]:
-    """Yield each split's predictions or its error, in order. `sides` has a row for each split."""
-    joblib = library("joblib")
-    recipe, features = extract_recipe(estimator), shape_input(estimator, frame)
-    # A search that splits by group must be told the groups.
-    groups = groups if "Group" in type(getattr(recipe, "cv", None)).__name__ else None
-    workers = min(jobs or joblib.cpu_count(), len(seeds))
-    parallel = joblib.Parallel(workers, return_as="generator", batch_size=1, mmap_mode="c")
-    yield from parallel(
-        joblib.delayed(_refit)(recipe, features, truth, groups, seed, side)
-        for seed, side in zip(seeds, sides)
-    )
+class Trainer:
+    """A recipe and its pool, kept between rounds of splits. `slots` fits can run at once."""
+
+    def __init__(
+        self,
+        estimator: Any,
+        frame: pd.DataFrame,
+        truth: Any,
+        groups: Any,
+        jobs: int | None,
+        scheduler: str | None,
+    ) -> None:
+        self._estimator, self._frame, self._truth = estimator, frame, truth
+        self._recipe = extract_recipe(estimator)
+        # A search that splits by group must be told the groups.
+        by_group = "Group" in type(getattr(self._recipe, "cv", None)).__name__
+        self._groups = groups if by_group else None
+        self._cluster = Cluster(scheduler) if scheduler else None
+        # joblib's count respects a container's CPU quota.
+        self.slots: int = jobs or (self._cluster or library("joblib")).cpu_count()
+
+    @property
+    def digest(self) -> str | None:
+        """Equal for two trainers of this process whose fits would be the same."""
+        features = shape_input(self._estimator, self._frame)
+        try:
+            parts = (os.getpid(), seed_recipe(self._recipe, 0), features, self._truth)
+            return str(library("joblib").hash(parts))
+        except Exception:  # What cannot be pickled is simply trained for each model.
+            return None
+
+    def refit(self, seeds: list[int], sides: Any, blank: list[str]) -> Iterator[Answer]:
+        """Yield each split's predictions or its error, in order, without the `blank` features."""
+        joblib, frame = library("joblib"), self._frame.copy(deep=False)
+        for name in blank:
+            # A constant says nothing, yet keeps working any step that names the column.
+            usual = frame[name].notna().to_numpy().argmax()
+            frame[name] = frame[name].iloc[np.full(len(frame), usual)].set_axis(frame.index)
+        shared = (self._recipe, shape_input(self._estimator, frame), self._truth, self._groups)
+        tasks = [(*shared, seed, side) for seed, side in zip(seeds, sides)]
+        if self._cluster:
+            yield from self._cluster.run(partial(_refit, *task) for task in tasks)
+            return
+        # The number of processes must not change between rounds, or they would start again.
+        workers = self.slots if len(tasks) > 1 else 1
+        parallel = joblib.Parallel(workers, return_as="generator", batch_size=1, mmap_mode="c")
+        yield from parallel(joblib.delayed(_refit)(*task) for task in tasks)
+
+    def close(self) -> None:
+        if self._cluster:
+            self._cluster.close()
 
 
 def _refit(recipe: Any, features: Any, truth: Any, groups: Any, seed: int, side: Any) -> Answer:
-    train, test = np.flatnonzero(side == TRAIN), np.flatnonzero(side == TEST)
+    train, test = np.flatnonzero(side == TRAIN), np.flatnonzero(side > TRAIN)
     extra = {} if groups is None else {"groups": groups[train]}
     try:
-        with warnings.catch_warnings():
+        # One thread each keeps the cores from being oversubscribed, and sums in one order.
+        with warnings.catch_warnings(), library("threadpoolctl").threadpool_limits(1):
             warnings.simplefilter("ignore")
+            started = time.perf_counter()
             estimator = seed_recipe(recipe, seed)
             estimator.fit(features.take(train, axis=0), truth[train], **extra)
-            return predict_with(estimator, pd.DataFrame(features.take(test, axis=0)))
+            answer = predict_with(estimator, pd.DataFrame(features.take(test, axis=0)))
+            return {**answer, "seconds": time.perf_counter() - started}
     except Exception as error:
         return {"error": describe(error)}

@@ -1,0 +1,106 @@
+"""The rows whose prediction changed: all of them as a table, and a few telling ones."""
+
+from itertools import chain, zip_longest
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from steadygate.errors import shorten
+from steadygate.inputs import Inputs
+from steadygate.metrics.agreement import distances
+from steadygate.options import Options
+from steadygate.predictions import Output, Predictions
+from steadygate.report import Example
+from steadygate.stats.arrays import Floats, Ints
+from steadygate.tables.columns import to_arrow
+
+MOST_EXAMPLES = 10
+# Every amount changes a little, so only the largest moves are listed.
+MOST_MOVES = 1000
+# A change for the worse, for the better, and one that is neither or has no label.
+DECISIONS, AMOUNTS = ("broken", "fixed", "changed"), ("worse", "better", "changed")
+
+
+def list_changes(inputs: Inputs, options: Options) -> tuple[Any, tuple[Example, ...]]:
+    """Return an Arrow table and the examples. Ids are in the table only."""
+    predictions, data = inputs.predictions, inputs.tables[0]
+    new, old = predictions.candidate, predictions.baseline
+    if old is None:
+        return None, ()
+    if predictions.problem.classes:
+        rows = np.flatnonzero(new.labels != old.labels)
+    else:
+        moved = distances(np.asarray(old.scores), np.asarray(new.scores))
+        rows = np.sort(_largest(moved, np.flatnonzero(moved), MOST_MOVES))
+    changed = predictions.take(rows)
+    kinds, sizes = _classify(changed, old.take(rows))
+    in_table = rows if len(predictions) == data.rows else np.flatnonzero(inputs.kept)[rows]
+    columns = _tabulate(changed, old.take(rows), kinds, in_table)
+    places = [data.require(name, "--show") for name in (options.id, *options.show) if name]
+    cells = {
+        data.columns[place].strip(): data.column_at(place).take(in_table).texts()
+        for place in places
+    }
+    shown = [data.columns[place].strip() for place in places[bool(options.id) :]]
+
+    ranked = [
+        _largest(sizes, np.flatnonzero(kinds == kind), MOST_EXAMPLES).tolist() for kind in range(3)
+    ]
+    telling = [place for place in chain(*zip_longest(*ranked[:2]), ranked[2]) if place is not None]
+    examples = []
+    for place in telling[:MOST_EXAMPLES]:
+        found = {name: column[place].as_py() for name, column in columns.items()}
+        truth = found.pop("truth", "")
+        truth = truth if isinstance(truth, str) else "" if np.isnan(truth) else f"{truth:.6g}"
+        texts = {name: shorten(cells[name][place].as_py()) for name in shown}
+        examples.append(Example(**found, truth=truth or None, shown=texts))
+    names = [*columns, *(f"{name} (data)" if name in columns else name for name in cells)]
+    return pa.Table.from_arrays([*columns.values(), *cells.values()], names), tuple(examples)
+
+
+def _largest(sizes: Floats, among: Ints, most: int) -> Ints:
+    if len(among) > most:
+        among = np.sort(among[np.argpartition(-sizes[among], most)[:most]])
+    return among[np.argsort(-sizes[among], kind="stable")]
+
+
+def _classify(changed: Predictions, old: Output) -> tuple[Ints, Floats]:
+    """Return each row's kind of change, and how telling it is."""
+    new, truth = changed.candidate, changed.truth
+    sizes = np.zeros(len(changed))
+    if old.scores is not None and new.scores is not None:
+        sizes = distances(old.scores, new.scores)
+    if truth is None:
+        return np.full(len(changed), 2), sizes
+    if changed.problem.classes:
+        worse, better = old.labels == truth, new.labels == truth
+    else:
+        growth = np.abs(new.scores - truth) - np.abs(old.scores - truth)
+        worse, better, sizes = (
+            growth > 0,
+            growth < 0,
+            np.where(np.isnan(growth), sizes, np.abs(growth)),
+        )
+    return np.select([worse, better], [0, 1], 2), sizes
+
+
+def _tabulate(changed: Predictions, old: Output, kinds: Ints, in_table: Ints) -> dict[str, Any]:
+    classes, outputs = changed.problem.classes, {"baseline": old, "candidate": changed.candidate}
+    names = to_arrow(("", *classes))
+    columns = {
+        "row": to_arrow(in_table + 1),
+        "change": to_arrow(DECISIONS if classes else AMOUNTS).take(to_arrow(kinds)),
+    }
+    for role, output in outputs.items():
+        if output.labels is not None:
+            columns[role] = names.take(to_arrow(output.labels + 1))
+    for role, output in outputs.items():
+        if (scores := output.scores) is not None:
+            own = scores if scores.ndim == 1 else scores[np.arange(len(scores)), output.labels]
+            columns[f"{role}_score"] = to_arrow(own)
+    if changed.truth is not None:
+        columns["truth"] = (
+            names.take(to_arrow(changed.truth + 1)) if classes else to_arrow(changed.truth)
+        )
+    return columns

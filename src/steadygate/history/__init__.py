@@ -1,0 +1,1 @@
+"""The record of past runs, and what can be read from it."""

@@ -1,0 +1,44 @@
+"""The history, MLflow and alerts. A run that uses none of them imports none of them."""
+
+import os
+from collections.abc import Callable
+
+from steadygate.extras import require_extra
+from steadygate.options import Options
+from steadygate.publish.platforms import find_commit
+from steadygate.report import Report, Verdict
+from steadygate.secrets import ALERT
+
+Say = Callable[[str], None]
+
+
+def require_outlets(options: Options) -> None:
+    """Refuse now what would otherwise fail only after the run."""
+    if options.mlflow_experiment or options.mlflow_run:
+        require_extra("mlflow", "Logging to MLflow")
+    if options.history:
+        from steadygate.history.store import require_history
+
+        require_history(options.history)
+
+
+def keep_history(report: Report, options: Options) -> None:
+    if options.history:
+        from steadygate.history.store import append_run, describe_run
+
+        append_run(options.history, describe_run(report, options.name, find_commit()))
+
+
+def track(report: Report, options: Options, say: Say) -> None:
+    if options.mlflow_experiment or options.mlflow_run:
+        from steadygate.publish.tracking import log_report
+
+        say(f"Logged to MLflow run {log_report(report, options)}.")
+
+
+def send_alerts(report: Report, say: Say) -> None:
+    if (addresses := os.environ.get(ALERT, "").split()) and report.verdict != Verdict.PASS:
+        from steadygate.publish.alerts import alert
+
+        alert(report, addresses)
+        say("Sent the alert.")

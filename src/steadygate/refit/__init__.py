@@ -1,0 +1,1 @@
+"""Retrains recipes on repeated splits of the labelled rows."""

@@ -1,0 +1,208 @@
+"""The plots of how good each model is, as shipped."""
+
+from collections.abc import Iterator
+
+from steadygate.catalog import resolve
+from steadygate.errors import count, list_some, shorten
+from steadygate.metrics import METRICS
+from steadygate.numerals import decimals_for, show
+from steadygate.render.charts.kinds import Axes, Tree, draw_forest
+from steadygate.render.findings import TRIPPED
+from steadygate.render.page import Figure
+from steadygate.render.summary import worst_first
+from steadygate.render.tables import BETTER, WORSE, direction, list_metrics, show_gain, show_measure
+from steadygate.report import Curve, Measure, Report
+
+MOST_SLICES, MOST_METRICS = 12, 7
+ROLES = ("baseline", "candidate")
+
+
+def draw_quality(report: Report) -> Iterator[Figure]:
+    if not (metrics := list_metrics(report)):
+        return
+    confidence = report.confidence
+    worse = [
+        name
+        for name in metrics
+        if direction(report.measures.get(f"gain.{name}"), confidence) == WORSE
+    ]
+    ruled = [name for name in metrics if _find_limit(report, name) is not None]
+    chosen = list(dict.fromkeys([metrics[0], *ruled, *worse, *metrics]))[:MOST_METRICS]
+    shown = [name for name in metrics if name in chosen]
+    yield from _gains(report, shown, worse)
+    yield _metrics(report, shown)
+    if report.slices:
+        yield _slices(report)
+    yield from _curves(report)
+
+
+def _gains(report: Report, metrics: list[str], worse: list[str]) -> Iterator[Figure]:
+    trees = [
+        _gain_tree(report, METRICS[name].title, gain, _find_limit(report, name), share=True)
+        for name in metrics
+        if (gain := report.measures.get(f"relative_gain.{name}")) and gain.value is not None
+    ]
+    if not trees:
+        return
+    # One wild interval must not squeeze the others to nothing.
+    most = 4 * max(abs(number or 0) for number in (*trees[0].numbers, 0.025))
+    reach = [min(max(number or 0, -most), most) for tree in trees for number in tree.numbers]
+    reach += [0, *(tree.limit or 0 for tree in trees)]
+    names = list_some((METRICS[name].title for name in worse), 3)
+    found = f"Worse beyond noise: {names}." if worse else "No metric is worse beyond noise."
+    yield Figure(
+        "Gains against their limits",
+        f"{found} Right of the solid line is better; a dashed line is a rule's limit.",
+        draw_forest(trees, {}, reach, share=True),
+    )
+
+
+def _gain_tree(
+    report: Report,
+    label: str,
+    gain: Measure,
+    limit: float | None,
+    *,
+    share: bool,
+    tripped: bool = False,
+) -> Tree:
+    mark = direction(gain, report.confidence)
+    words = show_gain(gain, report.confidence, share=share)
+    return Tree(label, words, {"bad" if mark == WORSE or tripped else "candidate": gain}, limit)
+
+
+def _find_limit(report: Report, metric: str) -> float | None:
+    """Return the tightest limit on a metric's gain, as a share of the baseline's score."""
+    base = report.measures.get(f"baseline.{metric}")
+    units = {f"relative_gain.{metric}": 1.0, f"gain.{metric}": abs(base.value or 0) if base else 0}
+    limits = [
+        result.limit / unit
+        for result in report.rules
+        if result.limit is not None
+        and not result.slice
+        and (unit := units.get(resolve(result.measure, report.primary)))
+    ]
+    return max(limits, default=None)
+
+
+def _metrics(report: Report, metrics: list[str]) -> Figure:
+    trees = []
+    for name in metrics:
+        found = {
+            role: report.measures[key]
+            for role in ROLES
+            if (key := f"{role}.{name}") in report.measures
+        }
+        trees.append(Tree(METRICS[name].title, _show_change(report, name), found))
+    sentence = "Each bar shows how far that score could move on other rows, on a scale of its own."
+    if report.facts["baseline"]:
+        sentence += (
+            " Bars that overlap prove nothing, since both models share the rows: read the gains."
+        )
+    roles = {role: role for role in ROLES if role in trees[0].intervals}
+    return Figure("Scores with their intervals", sentence, draw_forest(trees, roles, None))
+
+
+def _show_change(report: Report, metric: str) -> str:
+    values = [found.value for role in ROLES if (found := report.measures.get(f"{role}.{metric}"))]
+    return " → ".join(
+        "undefined" if value is None else show(value, decimals_for(*values)) for value in values
+    )
+
+
+def _slices(report: Report) -> Figure:
+    metric, title = str(report.primary), METRICS[str(report.primary)].title
+    parts = worst_first(report.slices, metric)[:MOST_SLICES]
+    tripped = {result.slice for result in report.rules if result.outcome in TRIPPED}
+    kind, trees = "gain" if report.facts["baseline"] else "candidate", []
+    for part in parts:
+        found = part.measures.get(f"{kind}.{metric}", Measure.undefined(""))
+        tree = Tree(part.name, show_measure(found), {"candidate": found})
+        trees.append(
+            _gain_tree(report, part.name, found, None, share=False, tripped=part.name in tripped)
+            if kind == "gain"
+            else tree
+        )
+    # The wild interval of a thin slice may run off the scale.
+    drawn = [one for tree in trees for one in tree.intervals.values()]
+    firm = [one for one in drawn if not one.rough] or drawn
+    reach = [*(one.value for one in drawn), *(end for one in firm for end in (one.low, one.high))]
+    reach += [0.0] * (kind == "gain")
+    broken = [part.name for part in report.slices if part.name in tripped]
+    sentence = f"The worst is {shorten(parts[0].name, 60)} ({count(parts[0].rows, 'row')}). "
+    sentence += (
+        f"{count(len(broken), 'slice trips', 'slices trip')} a rule."
+        if broken
+        else "No slice trips a rule."
+    )
+    if kind == "gain":
+        sentence += (
+            f" {WORSE} and {BETTER} are not corrected for the number of slices; the rules are."
+        )
+    some = f", the worst {len(parts)} of {len(report.slices)}" * (len(parts) < len(report.slices))
+    heading = f"Gain in {title}" if kind == "gain" else title[0].upper() + title[1:]
+    return Figure(f"{heading} by slice{some}", sentence, draw_forest(trees, {}, reach))
+
+
+def _curves(report: Report) -> Iterator[Figure]:
+    curves, binary = report.plots.curves if report.plots else {}, report.task == "binary"
+    averaged = "" if binary else " The curve is the mean over the largest classes."
+    stated = (
+        ("predicted probability", "share that is positive")
+        if binary
+        else ("confidence in the top class", "share that is right")
+    )
+    plots = {
+        "roc": (
+            "ROC curve",
+            "roc_auc",
+            ("false positive rate", "recall"),
+            "Higher is better; where curves cross, the cut-off decides which model "
+            f"wins.{averaged}",
+        ),
+        "precision_recall": (
+            "Precision and recall",
+            "average_precision",
+            ("recall", "precision"),
+            f"Higher is better; look at the recall that you run at.{averaged}",
+        ),
+        "calibration": (
+            "Calibration",
+            "ece",
+            stated,
+            "On the diagonal a probability means what it says; below it, it is too high.",
+        ),
+    }
+    if report.task == "regression":
+        plots["calibration"] = (
+            "Calibration",
+            "mae",
+            ("mean prediction, by tenths", "mean true value"),
+            "Points below the diagonal are predictions that run too high.",
+        )
+    for name, (title, metric, titles, sentence) in plots.items():
+        if found := {
+            role: curve for role in ROLES if (curve := curves.get(f"{role}.{name}")) and curve.x
+        }:
+            measured = METRICS[metric].title
+            opening = f"{measured[0].upper()}{measured[1:]}: {_show_change(report, metric)}."
+            yield Figure(
+                title,
+                f"{opening} {sentence}",
+                _overlay(found, name, titles, report.task != "regression"),
+            )
+
+
+def _overlay(curves: dict[str, Curve], name: str, titles: tuple[str, str], unit: bool) -> str:
+    reach = (
+        [0.0, 1.0]
+        if unit
+        else [value for curve in curves.values() for value in (*curve.x, *curve.y)]
+    )
+    axes = Axes(reach, reach, titles)
+    if name != "precision_recall":
+        axes.diagonal()
+    for role, curve in reversed(curves.items()):
+        axes.trace(curve.x, curve.y, role, marks=name == "calibration")
+    axes.key({role: role for role in curves}, 58)
+    return axes.finish()

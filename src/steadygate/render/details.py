@@ -1,0 +1,98 @@
+"""The tables behind the summary, under the title of the section that each belongs to."""
+
+from steadygate.catalog import CATALOG
+from steadygate.errors import shorten
+from steadygate.render.findings import TRIPPED
+from steadygate.render.page import Table
+from steadygate.render.summary import CONSISTENCY, RANDOM_ERROR, SEGMENTS, worst_first
+from steadygate.render.tables import (
+    list_metrics,
+    show_measure,
+    tabulate_measures,
+    tabulate_metrics,
+    tabulate_parts,
+)
+from steadygate.report import Outcome, Report
+
+RECORD = "Rules and inputs"
+
+
+def list_details(report: Report) -> dict[str, dict[str, Table]]:
+    primary, agreement = str(report.primary), ["consistency.match_rate", "consistency.mad"]
+    flips = {"consistency.flips_down": "flips out", "consistency.flips_up": "flips in"}
+    classes = tabulate_parts(report, worst_first(report.classes, "recall"), "recall", list(flips))
+    renamed = {CATALOG[name].title: title for name, title in flips.items()}
+    refits = [
+        name
+        for name, entry in CATALOG.items()
+        if name.startswith("refit.") and entry.metric in {None, primary}
+    ]
+    by_score = [
+        (
+            part.name.partition("=")[2],
+            f"{part.rows:,}",
+            show_measure(part.measures["consistency.mad"]),
+        )
+        for part in report.score_bins
+    ]
+    sections = {
+        SEGMENTS: {
+            "Segments, measured on the half of their rows that did not find them": tabulate_parts(
+                report, report.segments or (), primary, agreement
+            )
+        },
+        RANDOM_ERROR: {
+            "Every metric": tabulate_metrics(report, list_metrics(report)),
+            "Classes, worst first": Table(
+                tuple(renamed.get(title, title) for title in classes.header), classes.rows
+            ),
+            "Slices, worst first": tabulate_parts(
+                report, worst_first(report.slices, primary), primary, agreement
+            ),
+            "Refits": tabulate_measures(report, refits),
+        },
+        CONSISTENCY: {
+            "Every consistency measure": tabulate_measures(report, _starting("consistency.")),
+            "MAD by the baseline's score": Table(("score", "rows", "MAD"), tuple(by_score)),
+        },
+        RECORD: {
+            "Data and cost": tabulate_measures(
+                report, _starting("data.", "cost.", "candidate.repeat")
+            ),
+            "Every rule": _rules(report),
+            "Inputs": tabulate_inputs(report),
+        },
+    }
+    return {
+        section: {title: table for title, table in tables.items() if table.rows}
+        for section, tables in sections.items()
+    }
+
+
+def tabulate_inputs(report: Report) -> Table:
+    inputs = report.provenance.inputs if report.provenance else {}
+    rows = [
+        (role.replace("_", " "), shorten(origin.name, 200), origin.sha256 or "")
+        for role, origin in inputs.items()
+    ]
+    return Table(("input", "name", "SHA-256"), tuple(rows))
+
+
+def _starting(*prefixes: str) -> list[str]:
+    return [name for name in CATALOG if name.startswith(prefixes)]
+
+
+def _rules(report: Report) -> Table:
+    ordered = sorted(
+        report.rules,
+        key=lambda result: (
+            result.outcome not in TRIPPED,
+            bool(result.slice),
+            -list(Outcome).index(result.outcome),
+        ),
+    )
+    rows = [
+        (shorten(result.rule), result.outcome.value, shorten(result.sentence, 600))
+        for result in ordered
+    ]
+    return Table(("rule", "outcome", "reason"), tuple(rows))

@@ -1,0 +1,52 @@
+"""The full report as one page, which HTML and PDF both lay out."""
+
+from dataclasses import replace
+
+from steadygate.render.charts.consistency import draw_consistency
+from steadygate.render.charts.quality import draw_quality
+from steadygate.render.charts.refits import draw_refits
+from steadygate.render.details import RECORD, list_details
+from steadygate.render.page import Page, Section, Table
+from steadygate.render.summary import CONSISTENCY, RANDOM_ERROR, summarise
+from steadygate.report import Report
+
+MOST_TABLE_ROWS = 100
+
+
+def compose(report: Report) -> Page:
+    page = summarise(report, examples=len(report.examples))
+    if report.error:
+        return page
+    figures = {
+        RANDOM_ERROR: (*draw_quality(report), *draw_refits(report)),
+        CONSISTENCY: tuple(draw_consistency(report)),
+    }
+    details = list_details(report)
+    sections = tuple(
+        replace(
+            section,
+            figures=figures.get(section.title, ()),
+            details=dict(_shorten(*pair) for pair in details.get(section.title, {}).items()),
+        )
+        for section in (*page.sections, Section(RECORD, _describe_run(report)))
+    )
+    return replace(page, sections=sections)
+
+
+def _shorten(title: str, table: Table) -> tuple[str, Table]:
+    if len(table.rows) <= MOST_TABLE_ROWS:
+        return title, table
+    more = f"the first {MOST_TABLE_ROWS} of {len(table.rows):,}; report.json has all"
+    return f"{title} ({more})", Table(table.header, table.rows[:MOST_TABLE_ROWS])
+
+
+def _describe_run(report: Report) -> tuple[str, ...]:
+    lines = []
+    if run := report.provenance:
+        version = run.libraries.get("steadygate")
+        lines.append(f"Judged at {run.created} by Steadygate {version}, with seed {run.seed}.")
+    if report.plots and report.plots.rows < (report.measures["data.rows"].value or 0):
+        lines.append(f"Curves and histograms are drawn from {report.plots.rows:,} sampled rows.")
+    if report.segments == ():
+        lines.append("A search of the features confirmed no segment where the candidate is worse.")
+    return tuple(lines)

@@ -1,0 +1,18 @@
+"""The Mann-Kendall test of a short series."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+
+def rate_rise(values: Sequence[float]) -> float:
+    """Return the exact chance that a random order would rise as steadily. A tie is half a fall."""
+    falls = sum(
+        (later < earlier) + (later == earlier) / 2 for earlier, later in combinations(values, 2)
+    )
+    # Each value added to a random order makes any number of new falls equally likely.
+    chances = np.ones(1)
+    for size in range(1, len(values) + 1):
+        chances = np.convolve(chances, np.full(size, 1 / size))
+    return min(float(chances[: int(np.ceil(falls)) + 1].sum()), 1.0)

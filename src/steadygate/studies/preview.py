@@ -1,0 +1,113 @@
+"""A dry run: what would be split and judged, and how long that would take."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from steadygate.assess import measure_shipped, wants_refits
+from steadygate.inputs import read_inputs
+from steadygate.judge import judge
+from steadygate.judge.verdict import why_not_applicable
+from steadygate.measure.primary import require_known_metric
+from steadygate.options import Options
+from steadygate.policy import Policy, Rule
+from steadygate.progress import Progress
+from steadygate.refit.pool import Draw, draw_rounds
+from steadygate.refit.release import Retraining
+from steadygate.report import Outcome, Report
+from steadygate.sources.launch import Launcher
+from steadygate.stats.splits import TEST, TRAIN, UNUSED
+from steadygate.studies.results import Preview, RefitPlan
+
+TRIAL_SHARE, FEWEST_TRIAL_ROWS, MOST_TRIAL_ROWS = 0.2, 1000, 20_000
+
+
+def preview(options: Options, policy: Policy, progress: Progress) -> Preview:
+    require_known_metric(options.metric)
+    with Launcher(options, progress.say) as launcher:
+        inputs = read_inputs(launcher.open_models(), launcher, options, progress)
+        report = measure_shipped(inputs, replace(options, interval=()), policy, progress)
+        refits, notes, roles = None, report.notes, []
+        if wants_refits(report, inputs, options, policy):
+            retraining = Retraining(inputs, launcher, options)
+            refits = _plan(retraining, retraining.stops_early(policy, report))
+            notes, roles = (*notes, *retraining.notes), list(retraining.recipes)
+    rules = policy.rules_for(str(report.task))
+    later = [rule for rule in rules if _awaits_refits(rule, report, roles)]
+    now = {
+        name: settings
+        for name, settings in policy.rules.items()
+        if name not in {rule.name for rule in later}
+    }
+    # Judging is how a rule is found to be skipped, or impossible. The outcomes are not shown.
+    results = judge(report, replace(policy, rules=now)).rules if now else ()
+    skipped = {
+        one.rule: one.reason for one in results if one.outcome == Outcome.SKIPPED and not one.slice
+    }
+    return Preview(
+        task=str(report.task),
+        primary=str(report.primary),
+        rows=len(inputs.predictions),
+        classes={part.name.removeprefix("class="): part.rows for part in report.classes},
+        slices=len(report.slices),
+        rules={rule.name: _show_limits(rule) for rule in rules if rule.name not in skipped},
+        skipped=skipped,
+        refits=refits,
+        notes=notes,
+    )
+
+
+def _awaits_refits(rule: Rule, report: Report, roles: list[str]) -> bool:
+    role = "baseline" if rule.needs_baseline_refits else "candidate"
+    return (
+        rule.measure.startswith("refit.") and role in roles and not why_not_applicable(rule, report)
+    )
+
+
+def _show_limits(rule: Rule) -> str:
+    return ", ".join(f"{limit.key.replace('_', ' ')} {limit.value:g}" for limit in rule.limits)
+
+
+def _plan(retraining: Retraining, stops_early: bool) -> RefitPlan:
+    pool, splitter = retraining.pool, retraining.splitter
+    sizes, first = [], None
+    for draws in draw_rounds(splitter):
+        sizes += [(len(draw.rows(TRAIN)), len(draw.rows(TEST))) for draw in draws]
+        first = first or draws[0]
+    assert first is not None
+    train_rows, test_rows = map(round, np.mean(sizes, axis=0))
+    share = min(max(TRIAL_SHARE * train_rows, FEWEST_TRIAL_ROWS), MOST_TRIAL_ROWS) / train_rows
+    kept = np.random.default_rng(0).random(splitter.rows) < share
+    for side in (TRAIN, TEST) if pool.classes else ():
+        rows = first.rows(side)
+        kept[rows[np.unique(pool.truth[rows], return_index=True)[1]]] = True
+    trial = Draw(first.seed, np.where(kept, first.side, UNUSED).astype(np.uint8))
+    seconds = 0.0
+    for recipe in retraining.distinct.values():
+        (fit,) = recipe.fit([trial])
+        if fit.output is None:
+            raise recipe.refuse(fit.error, "its trial fit")
+        rounds = math.ceil(len(sizes) / recipe.slots)
+        seconds += fit.seconds * train_rows / len(trial.rows(TRAIN)) * rounds
+    counts = {
+        name: (int(train), int(test))
+        for name, train, test in zip(
+            pool.classes,
+            pool.count_classes(first, TRAIN),
+            pool.count_classes(first, TEST),
+            strict=True,
+        )
+    }
+    return RefitPlan(
+        splitter.scheme,
+        len(sizes),
+        stops_early,
+        train_rows,
+        test_rows,
+        counts,
+        len(retraining.distinct),
+        retraining.recipes["candidate"].slots,
+        len(trial.rows(TRAIN)),
+        seconds,
+    )

@@ -1,0 +1,97 @@
+"""Recipes and a pool, where there is no release to judge."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from steadygate.align.alignment import Alignment
+from steadygate.answers import Answers
+from steadygate.errors import GateError
+from steadygate.inputs import list_content_columns
+from steadygate.measure.primary import primary_metrics, require_known_metric
+from steadygate.metrics import Metric
+from steadygate.options import NONE, STUDY_OPTIONS, Options, is_function, is_none, settle_options
+from steadygate.policy.load import Source, load_policy
+from steadygate.predictions import ScoreKind
+from steadygate.refit.pool import Pool
+from steadygate.refit.recipe import Recipe
+from steadygate.sources.custom import open_metric
+from steadygate.sources.launch import Launcher
+from steadygate.sources.models import Model
+from steadygate.stats.splits import Splitter
+from steadygate.tables.columns import MISSING_WORDS, Categories, Column, class_name, sort_names
+from steadygate.tables.overlap import find_overlap
+from steadygate.tables.read import read_table
+from steadygate.tables.roles import role_columns
+
+
+@dataclass(frozen=True)
+class Setting:
+    recipes: list[Recipe]
+    pool: Pool
+    splitter: Splitter
+    options: Options
+
+    def choose_metric(self, kinds: set[ScoreKind]) -> Metric:
+        """Return the metric to report, given the kinds of scores that the fits gave."""
+        least = min(kinds, key=list(ScoreKind).index)
+        chosen = self.pool.custom or self.options.metric
+        return primary_metrics(self.pool.alignment.problem.task, least, chosen)[0]
+
+    def describe(self, splits: int) -> str:
+        rows = (
+            self.pool.name.removeprefix("validation ")
+            if len(self.pool.tables) == 1
+            else self.pool.name
+        )
+        return f"{splits} {self.splitter.scheme} of {self.splitter.rows:,} {rows}"
+
+
+def settle_study(policy: Source, given: Mapping[str, Any]) -> Options:
+    """Take from the policy only the options that are not about its own two models."""
+    stated = load_policy(policy).options
+    inherited = {name: value for name, value in stated.items() if name in STUDY_OPTIONS}
+    if is_none(given.get("target") or inherited.get("target")):
+        raise GateError("Retraining needs labels. Name the label column with --target.")
+    options = settle_options(inherited, {**given, "candidate": "recipes", "baseline": NONE})
+    require_known_metric(options.metric)
+    return options
+
+
+def open_setting(sources: Sequence[Any], launcher: Launcher, options: Options) -> Setting:
+    named = [os.fspath(one) if isinstance(one, os.PathLike) else one for one in sources]
+    loading = [launcher.open_code(source, "recipe") for source in named]
+    data, _ = read_table(options.data, "--data", role_columns(options))
+    truth = data.column(options.target, "--target")
+    models = {
+        f"recipe {place}": Model(source, data, options, ())
+        for place, source in enumerate(loading, 1)
+    }
+    answers = {role: _outline(model, truth) for role, model in models.items()}
+    alignment = Alignment(truth, answers, options)
+    tables, kept = [data], np.ones(data.rows, bool)
+    if options.train_data is not None:
+        tables.append(read_table(options.train_data, "--train-data", role_columns(options))[0])
+        compared = list_content_columns(data, models["recipe 1"], set(), options)
+        kept = ~find_overlap(data, tables[1], options.id, compared)
+    pool = Pool.gather(alignment, tables, kept, options)
+    if is_function(options.metric):
+        metric = launcher.open_code(options.metric, "metric")
+        pool = replace(
+            pool, custom=open_metric(metric, alignment.problem, pool.truth, pool.design.weights)[0]
+        )
+    recipes = [Recipe(model, role, pool, options) for role, model in models.items()]
+    return Setting(recipes, pool, pool.plan_splits(options), options)
+
+
+def _outline(model: Model, truth: Column) -> Answers:
+    """Return what a recipe will say once fitted, without any rows: its classes, or the data's."""
+    if model.regressor or not model.retrainable:
+        return Answers(model.label, regressor=True)
+    found = (name for name in truth.categories.names if name.lower() not in MISSING_WORDS)
+    classes = tuple(map(class_name, model.native_classes)) or sort_names(found)
+    labels = Categories(np.arange(len(classes)), classes)
+    return Answers(model.label, classes=classes, labels=labels, anonymous=model.anonymous)

@@ -1,0 +1,98 @@
+"""A feature column as a few codes for the segment search, and a range of those codes in words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from steadygate.errors import shorten
+from steadygate.stats.arrays import Array, Ints
+from steadygate.stats.bins import count_passed, find_edges
+from steadygate.stats.search import MOST_CODES
+from steadygate.tables.columns import Column
+from steadygate.tables.roles import FEWEST_NAMED_ROWS
+
+GLANCED_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Coding:
+    """Ranges between `edges`, or else the `values`, where an empty one stands for missing.
+
+    `discrete` lists the numbers of a column that has only one in each range.
+    """
+
+    name: str
+    column: Column
+    edges: tuple[float, ...] = ()
+    values: tuple[str, ...] = ()
+    discrete: tuple[float, ...] = ()
+
+    def encode(self, column: Column) -> Array:
+        if self.edges:
+            numbers = column.require_numbers()
+            codes = count_passed(numbers, np.array(self.edges))
+            codes[np.isnan(numbers)] = MOST_CODES
+            return codes
+        if self.values == ("",) and column.is_numeric:
+            return np.where(np.isnan(column.require_numbers()), 0, MOST_CODES).astype(np.uint8)
+        places = {value: place for place, value in enumerate(self.values)}
+        found = column.categories
+        return np.array([places.get(name, MOST_CODES) for name in found.names], np.uint8)[
+            found.codes
+        ]
+
+    def describe(self, low: int, high: int) -> str:
+        if not self.edges:
+            value = shorten(self.values[low], 40)
+            return f"{self.name} = {value}" if value else f"{self.name} is missing"
+        if self.discrete and high == low + 1:
+            return f"{self.name} = {self.discrete[low]:.15g}"
+        if high > len(self.edges):
+            return f"{self.name} ≥ {self.edges[low - 1]:.15g}" if low else f"{self.name} is present"
+        upper = f"{self.name} < {self.edges[high - 1]:.15g}"
+        return f"{self.edges[low - 1]:.15g} ≤ {upper}" if low else upper
+
+
+def code_column(name: str, whole: Column, rows: Ints | None) -> Iterator[tuple[Coding, Array]]:
+    """Yield the ways to cut a column, each with the codes of these rows. An id or text has none."""
+    if whole.is_nested:
+        return
+    if not whole.is_numeric:
+        head = whole.cells[:GLANCED_ROWS]
+        if pc.count_distinct(head).as_py() > max(len(head) / 2, MOST_CODES):
+            return
+    column = whole if rows is None else whole.take(rows)
+    for coding in (
+        _cut_numbers(name, whole, column) if whole.is_numeric else _cut_text(name, whole, column)
+    ):
+        yield coding, coding.encode(column)
+
+
+def _cut_numbers(name: str, whole: Column, column: Column) -> Iterator[Coding]:
+    numbers = column.require_numbers()
+    if np.count_nonzero(np.isnan(numbers)) >= FEWEST_NAMED_ROWS:
+        yield Coding(name, whole, values=("",))
+    known = numbers[np.isfinite(numbers)]
+    if len(known) < FEWEST_NAMED_ROWS:
+        return
+    if (
+        len(np.unique(known[:GLANCED_ROWS])) <= MOST_CODES
+        and len(distinct := np.unique(known)) <= MOST_CODES
+    ):
+        edges, discrete = distinct[1:], tuple(distinct.tolist())
+    else:
+        edges, discrete = find_edges(known[:: len(known) // (2 * GLANCED_ROWS) + 1], MOST_CODES), ()
+    if len(edges):
+        yield Coding(name, whole, tuple(edges.tolist()), discrete=discrete)
+
+
+def _cut_text(name: str, whole: Column, column: Column) -> Iterator[Coding]:
+    found = column.categories
+    common = [
+        found.names[place]
+        for place in np.flatnonzero(np.bincount(found.codes) >= FEWEST_NAMED_ROWS)
+    ]
+    for start in range(0, len(common), MOST_CODES):
+        yield Coding(name, whole, values=tuple(common[start : start + MOST_CODES]))

@@ -23,7 +23,7 @@ generate: .venv/.installed
 	$(BIN)/python tools/generate.py
 
 lock: .venv/.installed
-	$(UV) pip compile pyproject.toml --extra skops --extra onnx --extra xgboost --extra lightgbm \
+	$(UV) pip compile pyproject.toml --extra skops --extra onnx --extra xgboost --extra lightgbm --extra alerts \
 		--python-version 3.11 --python-platform linux --no-header --no-annotate \
 		--upgrade --output-file container/requirements.txt
 

@@ -9,6 +9,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+SECRETS = ("INPUT_TOKEN", "STEADYGATE_ALERT")
 START = "import sys; sys.path.insert(0, sys.argv.pop(1)); from steadygate.cli import main; main()"
 
 
@@ -19,11 +20,19 @@ def give_up(message):
     sys.exit(2)
 
 
+def list_extras():
+    """Return the extras that the gate itself needs, going by the step's variables."""
+    uses = {"alerts": "STEADYGATE_ALERT", "mlflow": "MLFLOW_TRACKING_URI"}
+    return [extra for extra, variable in uses.items() if os.environ.get(variable)]
+
+
 def prepare():
     """Return the gate's interpreter. Later steps of the job reuse it."""
     import tomllib
 
-    needs = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    needs = project["dependencies"] + [need for extra in list_extras() for need in extras[extra]]
     key = hashlib.sha256(repr((sys.executable, needs)).encode()).hexdigest()[:12]
     home = Path(os.environ.get("RUNNER_TEMP") or tempfile.mkdtemp(), f"steadygate-{key}")
     python = home / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -34,7 +43,7 @@ def prepare():
         subprocess.run(
             install,
             check=True,
-            env={name: value for name, value in os.environ.items() if name != "INPUT_TOKEN"},
+            env={name: value for name, value in os.environ.items() if name not in SECRETS},
         )
         (home / "ready").touch()
     return python

@@ -8,6 +8,8 @@ import sklearn
 import steadygate
 
 LIBRARIES = (
+    "apprise",
+    "portalocker",
     "httpx",
     "charset_normalizer",
     "lightgbm",

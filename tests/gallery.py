@@ -22,7 +22,7 @@ def make_reports():
         binary = scores(rows, drop=0.5 * bad)
         binary = binary.assign(y=np.where(binary.y, LABELS[1], LABELS[2]), region=region)
         reports[f"binary-{verdict}"] = check(binary, positive=LABELS[1], **shared)
-        classes = class_scores(rows, names=LABELS).assign(region=region)
+        classes = class_scores(rows, 1, names=LABELS).assign(region=region)
         if bad:
             columns = list(classes.filter(like="new_"))
             classes.loc[::4, columns] = classes.loc[::4, columns[::-1]].to_numpy()

@@ -25,7 +25,7 @@ from steadygate.tables.roles import FEWEST_NAMED_ROWS, role_columns, slice_colum
 MOST_ROWS, MOST_CELLS, AMPLE_ROWS = 60_000, 5_000_000, 10_000
 MOST_SEGMENTS = 5
 # For each half. Its search ends at the first segment that fails, so these need no correction.
-ALPHA = 0.02
+ALPHA = 0.025
 # The rows of a few people are their records, however many rows they have.
 FEWEST_GROUPS = 10
 TIME_BLOCKS = 20

@@ -19,14 +19,14 @@ FOLDER = Path("steadygate-report")
 
 @pytest.mark.parametrize(
     ("drop", "rows", "verdict", "code"),
-    [(0, 4000, "pass", 0), (0, 300, "warn", 0), (0.5, 4000, "block", 1)],
+    [(0, 4000, "pass", 0), (0, 300, "warn", 0), (0.15, 4000, "block", 1)],
 )
 def test_verdicts_and_exit_codes(gate, drop, rows, verdict, code):
     scores(rows, drop=drop).to_csv("val.csv", index=False)
     run = gate("--slice region")
     assert (run.code, run.report["verdict"], run.err) == (code, verdict, "")
     assert run.out.startswith(f"{verdict.upper()}: ")
-    assert len(run.out.splitlines()) <= (55 if code else 45)
+    assert len(run.out.splitlines()) <= 45
     assert "Refits were not run" in run.out
     SCHEMA.validate(run.report)
     assert gate("--warn-exit-code 78").code == (78 if verdict == "warn" else code)

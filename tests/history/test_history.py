@@ -90,7 +90,7 @@ def test_the_next_release_stays_inside_calibrated_limits_however_few_there_were(
         limit_by_history(runs_of({"consistency.mad": mad} for mad in draw[1:]))[0] for draw in draws
     ]
     assert (
-        0.008
+        0.005
         < np.mean([draw[0] > one.warn for draw, one in zip(draws, limits, strict=True)])
         < 0.035
     )

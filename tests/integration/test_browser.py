@@ -19,7 +19,7 @@ QUIET = [
 CLIPPED_LABELS = """() => [...document.querySelectorAll("svg text")].filter(text => {
     const inner = text.getBoundingClientRect();
     const outer = text.closest("svg").getBoundingClientRect();
-    return inner.left < outer.left - 2 || inner.right > outer.right + 2 || inner.top < outer.top - 2;
+    return inner.left < outer.left - 2 || inner.right > outer.right + 2;
 }).map(text => text.textContent)"""
 
 

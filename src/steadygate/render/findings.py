@@ -15,7 +15,7 @@ from steadygate.report import PRESETS, Outcome, Report, RuleResult
 TRIPPED = frozenset({Outcome.BLOCK, Outcome.WARN, Outcome.WAIVED})
 MOST_FINDINGS = 8
 WAIVER_DAYS = 30
-MOST_WAIVED_SLICES = 3
+MOST_WAIVED_SLICES = 2
 
 
 def group_by_rule(report: Report) -> dict[str, list[RuleResult]]:

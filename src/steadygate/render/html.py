@@ -1,5 +1,6 @@
 """A page as one HTML file that needs no network and runs no script."""
 
+import re
 from html import escape
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from steadygate.report import MARKER, Report
 
 STYLE = Path(__file__).with_name("page.css")
 SIGNS = {"pass": "✓", "warn": "!", "block": "✕", "error": "?"}
+_INTERVAL = re.compile(r"(\S+) (~?\[\S+, \S+\])( [▲▼])?")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
@@ -82,16 +84,18 @@ def _figure(figure: Figure) -> str:
 
 def _table(table: Table) -> str:
     def cells(tag: str, row: tuple[str, ...]) -> str:
-        # A value stays on one line with its interval, and anything longer may wrap.
-        kinds = (
-            "value" if len(cell) < 45 and cell[-1:] in "]▲▼" else "long" if len(cell) > 24 else ""
-            for cell in row
-        )
-        return "".join(_tag(tag, cell or " ", kind) for cell, kind in zip(row, kinds, strict=True))
+        return "".join(_cell(tag, cell) for cell in row)
 
     body = "".join(f"<tr>{cells('td', row)}</tr>" for row in table.rows)
     content = f"<thead><tr>{cells('th', table.header)}</tr></thead><tbody>{body}</tbody>"
     return f'<div class="scroll" tabindex="0"><table>{content}</table></div>'
+
+
+def _cell(tag: str, text: str) -> str:
+    if found := _INTERVAL.fullmatch(text):
+        value, interval, mark = map(_text, found.groups(""))
+        return f'<{tag} class="value">{value}{mark} <span>{interval}</span></{tag}>'
+    return _tag(tag, text or " ", "long" * (len(text) > 24))
 
 
 def _fold(title: str, content: str) -> str:

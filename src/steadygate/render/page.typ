@@ -14,7 +14,9 @@
   let long = source.header.enumerate().map(((place, _)) => source.rows.any(row => row.at(place).len() > 45))
   set text(if source.header.len() > 5 { 7pt } else { 8pt })
   table(
-    columns: long.map(wide => if wide { 1fr } else { auto }),
+    columns: if source.header.len() > 6 {
+      (2fr, auto) + (1.2fr,) * (source.header.len() - 2)
+    } else { long.map(wide => if wide { 1fr } else { auto }) },
     stroke: (x, y) => (bottom: rule),
     inset: (left: 0pt, right: 8pt, y: 3.5pt),
     table.header(..source.header.map(cell => text(muted, weight: "bold", words(cell)))),

@@ -23,7 +23,7 @@ from steadygate.report import Outcome, Report, Slice
 
 SEGMENTS, RANDOM_ERROR, CONSISTENCY = "Where it is worse", "Random error", "Consistency"
 MOST_LINE = 1000
-MOST_EXAMPLES = 6
+MOST_EXAMPLES = 5
 MOST_METRICS = 6
 FEWEST_ROWS_TO_NAME = 10
 HEADLINE_METRICS = (

@@ -9,8 +9,8 @@ from steadygate.stats.arrays import Array, Bools, Floats, Ints
 
 MOST_CODES = 32
 BEAM = 5
-# A second condition must raise the evidence by this much to be worth its words.
-SECOND_CONDITION = 1.15
+# A second condition, or a second end of a range, must raise the evidence by this much.
+SECOND_CONDITION, SECOND_END = 1.15, 1.07
 # In standard errors. Anything weaker would not be confirmed on as many other rows.
 PROMISING = 3.0
 
@@ -60,6 +60,8 @@ def _rank(
     sizes = counts[:, high] - counts[:, low]
     allowed = (sizes >= fewest) & (sizes < len(rows)) & (ordered[:, None] | (high == low + 1))
     evidence = allowed * (sums[:, low] - sums[:, high]) / np.sqrt(np.maximum(sizes, 1))
+    both_ends = (counts[:, low] > 0) & (counts[:, high] < counts[:, -1:]) & (high > low + 1)
+    evidence /= np.where(both_ends, SECOND_END, 1)
     places, strongest = evidence.argmax(axis=1), evidence.max(axis=1)
     return [
         (

@@ -139,17 +139,18 @@ class Canvas:
         )
 
 
+def guess_pixels(text: str) -> float:
+    """Return about how wide text is drawn. Capitals and the like take more than other letters."""
+    wide = sum(0.7 if one in "MWmw@%" else 0.2 * one.isupper() for one in text)
+    return LETTER * (measure_width(text) + wide)
+
+
 def _fit(text: str, room: float) -> str:
     """Drop the middle of a long text, since labels often differ only at the end."""
-    letters = max(int(room / LETTER), 2)
-    if measure_width(text) <= letters:
-        return text
-    keep = min(len(text), letters)
-    while (
-        measure_width(short := f"{text[: keep - keep // 3]}…{text[len(text) - keep // 3 :]}")
-        > letters
-    ):
+    keep, short = min(len(text), int(room / LETTER) + 1), text
+    while keep > 1 and guess_pixels(short) > room:
         keep -= 1
+        short = f"{text[: keep - keep // 3]}…{text[len(text) - keep // 3 :]}"
     return short
 
 

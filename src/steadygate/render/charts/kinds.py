@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from steadygate.render.charts.canvas import LETTER, WIDTH, Canvas, Scale
+from steadygate.render.charts.canvas import WIDTH, Canvas, Scale, guess_pixels
 from steadygate.report import Measure
 
 HEIGHT, LEFT, TOP, RIGHT, BOTTOM = 240, 58, 22, WIDTH - 16, 204
@@ -91,7 +91,7 @@ def draw_forest(
             canvas.line([(scale(0), end) for end in band], "muted", 1, solid=True)
         if tree.limit is not None:
             canvas.line([(scale(tree.limit), end) for end in band], "bad", 2)
-        canvas.text(4, y + 12, tree.label, colour="ink", room=WIDTH - 14 - LETTER * len(tree.words))
+        canvas.text(4, y + 12, tree.label, colour="ink", room=WIDTH - 14 - guess_pixels(tree.words))
         canvas.text(WIDTH - 4, y + 12, tree.words, "end")
         for row, (colour, one) in enumerate(tree.intervals.items()):
             if one.value is not None:
@@ -114,7 +114,7 @@ def draw_matrix(
     """Each cell has its text and a heat from 0 to 1. The titles are the rows' and the columns'."""
     left, tall = 100, min(max(150 // len(rows), 24), 56)
     wide = (WIDTH - left - 4) / len(columns)
-    slanted = max(map(len, columns)) * LETTER > wide and len(columns) > 3
+    slanted = max(map(guess_pixels, columns)) > wide and len(columns) > 3
     top = 84 if slanted else 34
     canvas = Canvas(top + tall * len(rows) + 4)
     canvas.text((left + WIDTH) / 2, 11, titles[1], "middle", "ink")

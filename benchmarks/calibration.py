@@ -3,16 +3,19 @@
 import sys
 from collections import Counter
 from dataclasses import dataclass, replace
-from multiprocessing import Pool
 
 import numpy as np
 
+from harness import print_table
 from scenarios import SCENARIOS, Scenario
 from steadygate.catalog import CATALOG
 from steadygate.judge import judge
-from steadygate.measure import measure
+from steadygate.measure import measure, measure_rows
+from steadygate.measure.resampled import Resampling
+from steadygate.measure.rows import Rows
 from steadygate.policy import load_policy
 from steadygate.predictions import Slicing
+from steadygate.stats.level import Level
 
 TRUTH_CELLS = 8_000_000
 TOP_SHARE = 0.05
@@ -35,7 +38,8 @@ def simulate_coverage(scenario, runs):
     rng = np.random.default_rng(1)
 
     def take(rows):
-        return measure(scenario.draw(rng, rows), top_k=round(rows * TOP_SHARE)).measures
+        drawn = Rows(scenario.draw(rng, rows), Level())
+        return measure_rows(drawn, None, Resampling(), round(rows * TOP_SHARE))
 
     rows = TRUTH_CELLS // (scenario.classes if scenario.task == "multiclass" else 1)
     truth = {
@@ -90,45 +94,45 @@ RELEASES = {
 def describe_coverage(name, runs):
     scenario = SCENARIOS[name]
     coverage = simulate_coverage(scenario, runs if scenario.rows <= 10_000 else runs // 2)
-    shares = [found.covered for found in coverage.values()]
-    lowest = min(coverage, key=lambda key: coverage[key].covered)
+    # A measure that is mostly marked rough claims no level.
+    claimed = {key: found.covered for key, found in coverage.items() if found.rough < 0.5}
     loudest = max(coverage, key=lambda key: coverage[key].silent)
-    return (
-        f"| {name} | {np.median(shares):.1%} | {coverage[lowest].covered:.1%} `{lowest}` "
-        f"| {coverage[loudest].silent:.1%} `{loudest}` | "
-        f"{np.mean([found.rough for found in coverage.values()]):.0%} |"
-    )
+    shares = np.array(list(claimed.values()))
+    return [
+        name,
+        f"{len(claimed)} of {len(coverage)}",
+        f"{np.median(shares):.1%}" if claimed else "",
+        f"{np.sum(shares < 0.93)}, {np.sum(shares > 0.97)}",
+        f"{coverage[loudest].silent:.1%} `{loudest}`",
+    ]
 
 
 def describe_blocks(name, runs):
     equal, worse = RELEASES[name]
     rates = (
         simulate_blocks(equal, runs),
-        simulate_blocks(equal, runs // 2, 5),
-        simulate_blocks(worse, runs // 2),
+        simulate_blocks(equal, runs, 5),
+        simulate_blocks(worse, runs),
     )
-    return f"| {name} | {' | '.join(f'{rate:.1%}' for rate in rates)} |"
+    return [name, *(f"{rate:.1%}" for rate in rates)]
 
 
 def main(runs, wanted):
-    tables = (
+    for describe, cases, header in (
         (
             describe_coverage,
             SCENARIOS,
-            "Scenario | Median coverage | Lowest | Most unmarked misses | Marked rough",
+            "Scenario | Not marked rough | Their median | Under 93%, over 97% | Most unmarked "
+            "misses",
         ),
         (
             describe_blocks,
             RELEASES,
             "Release | Equal, blocked | Equal with 5 slices | Worse, blocked",
         ),
-    )
-    with Pool() as pool:
-        for describe, names, header in tables:
-            print(f"\n| {header} |\n" + "| --- " * (header.count("|") + 1) + "|", flush=True)
-            chosen = [name for name in names if not wanted or any(word in name for word in wanted)]
-            for job in [pool.apply_async(describe, (name, runs)) for name in chosen]:
-                print(job.get(), flush=True)
+    ):
+        chosen = [name for name in cases if not wanted or any(word in name for word in wanted)]
+        print_table(header, describe, chosen, runs)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from harness import print_table
 
 # The classes' means lie at plus and minus this, in five dimensions of unit noise.
 CENTRE = np.array([0.7, 0.4, 0.2, 0.0, 0.0])
-LAX = {"rules": {"refit.primary.std": {"block_above": 0.5}}}
+LAX = {"rules": {"refit.primary.std": {"warn_above": 0.5}}}
 CASES = {
     "300 rows, 50 splits": (300, 0.7, {"splits": 50}),
     "300 rows, early stopping": (300, 0.7, {}),

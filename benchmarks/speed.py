@@ -1,5 +1,6 @@
 """The headline jobs beside their references. Name jobs to run only those; `peers` adds rivals."""
 
+import json
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ import pandas as pd
 import sklearn
 from scipy.stats import bootstrap
 from sklearn.datasets import make_classification
-from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from uv import find_uv_bin
 
@@ -17,7 +18,7 @@ import steadygate
 from harness import FOLDER, GATE, gate, print_header, print_row, race, script, time_call
 from scenarios import Scenario
 
-FORMATS = "--format json,md"
+FORMATS = "--format json,md,junit"
 MODELS = f"--candidate new.joblib --baseline old.joblib --data features.csv --target y {FORMATS}"
 SCORES = f"--candidate column:new --baseline column:old --target y {FORMATS} --data"
 FLOOR = """
@@ -38,6 +39,14 @@ m.cohen_kappa_score(old, new), spearmanr(rows.old, rows.new)
 for scores, labels in ((rows.old, old), (rows.new, new)):
     m.roc_auc_score(rows.y, scores), m.average_precision_score(rows.y, scores)
     m.log_loss(rows.y, scores), m.f1_score(rows.y, labels), m.accuracy_score(rows.y, labels)
+"""
+CROSS_VALIDATE = """
+import joblib, pandas as pd
+from sklearn.model_selection import StratifiedShuffleSplit, cross_validate
+rows = pd.read_csv("pool.csv")
+splits = StratifiedShuffleSplit(50, test_size=0.3, random_state=0)
+model = joblib.load("forest.joblib")
+cross_validate(model, rows.drop(columns="y"), rows.y, cv=splits, scoring="roc_auc", n_jobs=-1)
 """
 
 
@@ -98,6 +107,31 @@ def many_scores(peers):
     )
 
 
+def refits(_):
+    features, y = make_classification(5000, 20, n_informative=8, random_state=0)
+    frame = pd.DataFrame(features).add_prefix("x")
+    joblib.dump(
+        RandomForestClassifier(100, random_state=0).fit(frame[:500], y[:500]),
+        FOLDER / "forest.joblib",
+    )
+    frame.assign(y=y).to_csv(FOLDER / "pool.csv", index=False)
+    line = f"--candidate forest.joblib --baseline none --data pool.csv --target y --refit {FORMATS}"
+    commands = [
+        gate(f"{line} --splits 50 --out all"),
+        gate(f"{line} --out early"),
+        script(CROSS_VALIDATE),
+    ]
+    fixed, early, plain = race(commands, 3)
+    verdicts = {
+        json.loads((FOLDER / out / "report.json").read_bytes())["verdict"]
+        for out in ("all", "early")
+    }
+    if len(verdicts) > 1:
+        sys.exit("Stopping early changed the verdict.")
+    print_row("C: 50 refits of a forest, 5,000 rows", fixed, "`cross_validate` on all cores", plain)
+    print_row("C with early stopping", early, "C", fixed)
+
+
 def in_process(_):
     frame = make_scores(1000)
     columns = {"candidate": "column:new", "baseline": "column:old", "target": "y"}
@@ -116,7 +150,7 @@ def start_up(_):
     print_row("A policy mistake", refused, "`import pandas`", pandas)
 
 
-JOBS = {"A": two_models, "B": many_scores, "api": in_process, "start": start_up}
+JOBS = {"A": two_models, "B": many_scores, "C": refits, "api": in_process, "start": start_up}
 
 if __name__ == "__main__":
     print_header()

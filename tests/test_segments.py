@@ -71,7 +71,7 @@ def test_the_other_tasks_have_segments_too():
 
 
 def test_pairs_of_columns_slice_together():
-    data, inside = customers_with("region == 'north' and tenure == 3")
+    data, inside = customers_with("region == 'north' and tenure == 3", 15_000)
     report = check(data.assign(new=data.new.where(~inside, 1 - data.old)), slice="region+tenure")
     assert result(report, "slice_drop", "region=north & tenure=3").outcome == "block"
     assert {part.name: part.rows for part in report.slices}[

@@ -12,7 +12,7 @@ from steadygate.changes import list_changes
 from steadygate.costs import measure_costs
 from steadygate.errors import GateError
 from steadygate.inputs import Inputs, read_inputs
-from steadygate.judge import judge, list_wanted
+from steadygate.judge import judge, list_applicable
 from steadygate.measure import measure, measure_rows
 from steadygate.measure.evidence import list_cautions, measure_flags
 from steadygate.measure.primary import primary_metrics, require_known_metric
@@ -105,7 +105,7 @@ def measure_shipped(inputs: Inputs, options: Options, policy: Policy, progress: 
         examples=examples,
         changes=changes,
     )
-    costs = measure_costs(inputs, list_wanted(policy, report), level)
+    costs = measure_costs(inputs, [rule.measure for rule in list_applicable(policy, report)], level)
     return replace(
         report, measures={**report.measures, **measure_flags(inputs.flags, level), **costs}
     )
@@ -118,7 +118,7 @@ def choose_level(options: Options) -> Level:
 
 def wants_refits(report: Report, inputs: Inputs, options: Options, policy: Policy) -> bool:
     """Whether refits are asked for. If so, they must be possible."""
-    required = list_wanted(policy, report, required=True)
+    required = [rule.measure for rule in list_applicable(policy, report) if not rule.optional]
     if not (options.refit or any(name.startswith("refit.") for name in required)):
         return False
     if reason := _why_no_refit(inputs, options):

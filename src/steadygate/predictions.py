@@ -112,6 +112,10 @@ class Custom:
 
     metric: str
     score: Callable[[Predictions, Output], float]
+    takes_scores: bool
+
+    def reads(self, output: Output) -> Array:
+        return np.asarray(output.scores if self.takes_scores else output.labels)
 
 
 def has_label(truth: Array) -> Bools:

@@ -37,14 +37,15 @@ def find_segments(
     metric: Metric,
     measure: Callable[[Predictions], Measures],
 ) -> tuple[Slice, ...] | None:
-    """Return the confirmed segments. `measure` gives each its measures."""
+    """Return the confirmed segments with their measures, or None if none could be confirmed."""
     places = _list_features(inputs, options)
-    if not places:
+    rows, groups = np.flatnonzero(inputs.predictions.labelled), inputs.predictions.design.groups
+    few_groups = groups is not None and len(renumber(groups)[0]) < 2 * FEWEST_GROUPS
+    if not places or few_groups or len(rows) < 4 * FEWEST_NAMED_ROWS:
         return None
     if inputs.predictions.identical:
         return ()
     rng, data = np.random.default_rng(options.seed), inputs.tables[0]
-    rows = np.flatnonzero(inputs.predictions.labelled)
     if len(rows) > (most := min(max(MOST_CELLS // len(places), AMPLE_ROWS), MOST_ROWS)):
         rows = rows[np.sort(rng.choice(len(rows), most, replace=False))]
     in_table = None if len(rows) == data.rows else np.flatnonzero(inputs.kept)[rows]

@@ -26,7 +26,7 @@ def test_verdicts_and_exit_codes(gate, drop, rows, verdict, code):
     run = gate("--slice region")
     assert (run.code, run.report["verdict"], run.err) == (code, verdict, "")
     assert run.out.startswith(f"{verdict.upper()}: ")
-    assert len(run.out.splitlines()) <= 45
+    assert len(run.out.splitlines()) <= 50
     assert "Refits were not run" in run.out
     SCHEMA.validate(run.report)
     assert gate("--warn-exit-code 78").code == (78 if verdict == "warn" else code)
@@ -202,3 +202,13 @@ def test_slow_imports_stay_off_paths_that_do_not_need_them(line, unneeded):
     imported = {entry.rpartition("|")[2].strip() for entry in log.splitlines()}
     assert "click" in imported
     assert not imported & unneeded
+
+
+def test_a_closed_pipe_changes_no_verdict(gate):
+    line = (
+        "-m steadygate check --candidate column:new --baseline column:old --data val.csv --target y"
+    )
+    process = subprocess.Popen([sys.executable, *line.split()], stdout=subprocess.PIPE)
+    process.stdout.close()
+    assert process.wait() == 0
+    assert json.loads((FOLDER / "report.json").read_text())["verdict"] == "pass"

@@ -101,6 +101,16 @@ def test_calibrate_prints_a_policy_that_passes_the_usual_and_blocks_the_unusual(
     for seed in range(4):
         release(seed, history=FILE)
     release(9, 3.0, history=FILE)
+    excused = {"rule": "consistency.mad", "reason": "once", "expires": "2999-01-01"}
+    assert (
+        release(
+            10,
+            1.0,
+            history=FILE,
+            policy={"rules": {"consistency.mad": {"block_above": 0.1}}, "waivers": [excused]},
+        ).verdict
+        == "pass"
+    )
     refused = cli(f"calibrate --history {FILE}")
     assert (refused.code, refused.out, "4 accepted releases" in refused.err) == (2, "", True)
     for seed in range(4, 8):

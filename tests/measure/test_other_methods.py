@@ -12,6 +12,7 @@ from kit import (
     class_scores,
     fit_pipeline,
     refusal,
+    result,
     scores,
 )
 
@@ -104,3 +105,32 @@ def test_a_metric_that_cannot_be_used_is_refused():
         check, scores().assign(w=2.0), weight="w", metric=lambda a, b: 1
     )
     assert "ZeroDivisionError" in refusal(check, scores(), metric=lambda truth, said: 1 / 0)
+
+
+def hit_rate(truth, predicted):
+    return np.mean(truth == predicted)
+
+
+def test_a_custom_metric_is_as_sure_as_the_rows_allow():
+    data = scores(400).assign(old=lambda rows: 0.1 + 0.8 * rows.y, part=np.arange(400) < 40)
+    collapsed = data.assign(new=data.old.where(~data.part, 1 - data.old))
+    assert (
+        result(check(collapsed, metric=hit_rate, slice="part"), "slice_drop", "part=True").outcome
+        == "block"
+    )
+    four = data.assign(new=data.old.where(data.index > 3, 1 - data.old))
+    assert check(four, metric=hit_rate).measures["gain.primary"].p_value == 0.125
+
+
+def test_resampling_honours_groups_and_time_together():
+    data = amounts(3000).assign(g=np.arange(3000) % 60, t=np.arange(3000))
+    data["new"] += np.random.default_rng(0).normal(size=60)[data.g]
+    found = check(data, group="g", time="t", metric=lambda a, b: np.abs(a - b).mean()).measures
+    assert found["gain.primary"].std_error == pytest.approx(found["gain.mae"].std_error, rel=0.2)
+
+
+def test_permutation_sees_a_drop_in_order_whatever_the_scale():
+    data = scores(400, drop=0.15)
+    report = check(data.assign(new=0.45 + 0.1 * data.new), interval="permutation", policy="ranking")
+    assert result(report, "relative_gain.primary").outcome == "block"
+    assert "no drop could be" in refusal(check, data, group="region", interval="permutation")

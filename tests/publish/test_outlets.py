@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from kit import customers, fit_pipeline, scores
+from steadygate.publish.alerts import _translate
 
 SECRET = "hook-secret-8812"
 
@@ -22,7 +23,7 @@ def hook(monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(200 if self.path == f"/{SECRET}" else 403)
+            self.send_response(200 if self.path == f"/hook?key={SECRET}" else 403)
             self.end_headers()
 
         def log_message(self, *_):
@@ -32,7 +33,7 @@ def hook(monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         server.received, server.address = (
             received,
-            f"http://127.0.0.1:{server.server_port}/{SECRET}",
+            f"http://127.0.0.1:{server.server_port}/hook?key={SECRET}",
         )
         monkeypatch.setenv("STEADYGATE_ALERT", server.address)
         yield server
@@ -51,15 +52,17 @@ def test_a_block_is_announced_without_mentions_and_a_pass_is_not(gate, hook):
 
 
 def test_a_failed_alert_changes_no_verdict_and_shows_no_address(gate, hook, monkeypatch, caplog):
-    monkeypatch.setenv(
-        "STEADYGATE_ALERT", f"{hook.address}/wrong nothing://{SECRET} {hook.address}"
-    )
+    monkeypatch.setenv("STEADYGATE_ALERT", f"{hook.address}wrong nothing://{SECRET} {hook.address}")
     scores(300).to_csv("val.csv", index=False)
     with caplog.at_level(1):
         run = gate()
     assert (run.code, run.report["verdict"], len(hook.received)) == (0, "warn", 2)
     assert "Address 1, 2 of 3" in run.err
     assert SECRET not in run.out + run.err + caplog.text + json.dumps(run.report)
+
+
+def test_dingtalks_own_address_is_not_taken_for_a_plain_webhook():
+    assert _translate("https://oapi.dingtalk.com/robot/send?access_token=ab1") == "dingtalk://ab1"
 
 
 def test_mlflow_supplies_the_models_and_keeps_the_results(cli, monkeypatch):

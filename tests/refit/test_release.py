@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import cohen_kappa_score, log_loss, roc_auc_score
@@ -142,8 +143,10 @@ def test_the_gain_and_the_churn_agree_with_fits_made_by_hand():
         for own in fits
     ]
     gains, found = np.subtract(*losses), report.measures["refit.gain.log_loss"]
-    t = gains.mean() / (gains.std(ddof=1) * np.sqrt(1 / 6 + 240 / 560))
-    assert (found.value, found.p_value) == pytest.approx((gains.mean(), 2 * stats.t.sf(t, 5)))
+    std_error = gains.std(ddof=1) * np.sqrt(1 / 6 + 240 / 560)
+    assert found.value == pytest.approx(gains.mean())
+    assert std_error < found.std_error < 2 * std_error
+    assert found.p_value == pytest.approx(2 * stats.t.sf(found.value / found.std_error, 5))
     kappas = []
     for later in range(1, 6):
         unseen = data[(sides[later] == TEST) & (sides[later - 1] == TEST)]
@@ -199,13 +202,14 @@ def test_refits_stop_early_only_where_more_could_change_no_outcome():
         return refit(policy={"rules": rules}, splits=None, **options).refits
 
     whole = refit(splits=50)
-    early = run({"refit.roc_auc.std": {"block_above": 0.2}})
+    early = run({"refit.roc_auc.std": {"warn_above": 0.2}})
     assert (len(early.splits), early.stopped_early) == (20, True)
     assert early.splits == whole.refits.splits[:20]
-    assert run({"refit.roc_auc.std": {"block_above": 0.2}}, jobs=2) == early
+    assert run({"refit.roc_auc.std": {"warn_above": 0.2}}, jobs=2) == early
     close = values(whole)["refit.roc_auc.std"]
     for rules in (
-        {"refit.roc_auc.std": {"block_above": close}},
+        {"refit.roc_auc.std": {"warn_above": close}},
+        {"refit.roc_auc.std": {"block_above": 0.2}},
         {"refit.roc_auc.p05": {"block_below": 0.1}},
     ):
         assert run(rules) == whole.refits
@@ -268,3 +272,32 @@ def test_a_baseline_that_always_fails_does_not_pass_a_rule_on_it():
     assert any("baseline failed in 6" in note for note in refit(baseline=broken).notes)
     needed = {"rules": {"refit.gain.primary": {"block_below": -0.1}}}
     assert "baseline was not retrained" in refusal(refit, baseline=broken, policy=needed)
+
+    often = fit_pipeline(Fragile()).set_params(fragile__max_iter=2)
+    assert refit(baseline=often, policy=needed, splits=10).verdict == "block"
+
+
+def hits(truth, predicted):
+    return np.mean(truth == predicted)
+
+
+@pytest.mark.parametrize("metric", ["accuracy", hits])
+def test_the_interval_allows_for_chance_in_the_class_balance(metric):
+    """Always saying No scores the same on every stratified split, but not on other data."""
+    data = customers()
+    share = (data.churn == "No").mean()
+    found = refit(fit_pipeline(DummyClassifier()), data, metric=metric).measures["refit.primary"]
+    assert found.std_error == pytest.approx(np.sqrt(share * (1 - share) / 800), rel=0.01)
+
+
+def test_flawless_refits_are_not_certain():
+    data = customers(40).assign(churn=lambda rows: np.where(rows.plan == "pro", "Yes", "No"))
+    found = refit(fit_pipeline(LogisticRegression(C=100), data), data).measures["refit.accuracy"]
+    assert (found.value, found.low) == (1, pytest.approx(0.912, abs=1e-3))
+
+
+def test_a_window_without_positives_is_no_failed_fit():
+    data = customers().assign(t=np.arange(800))
+    data.loc[700:, "churn"] = "No"
+    report = refit(data=data, time="t", splits=4)
+    assert (values(report)["refit.failed_rate"], report.refits.splits[-1].score) == (0, None)

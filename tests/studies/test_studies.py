@@ -19,6 +19,7 @@ OPTIONS = {"data": customers(), "target": "churn", "splits": 8, "jobs": 1}
     [
         ("--score 0.8 --margin 0.025", "984"),
         ("--score 0.8 --margin 0.025 --metric recall --prevalence 0.1", "9,835"),
+        ("--score 0.99 --margin 0.05", "500"),
         ("--drop 0.02 --flip-rate 0.1", "1,963"),
     ],
 )
@@ -35,6 +36,7 @@ def test_the_rows_planned_from_a_report_give_the_wanted_margin(gate, cli):
     )
     assert "--score" in cli("plan --margin 0.1").err
     assert "--margin" in cli("plan").err
+    assert "write 0.025" in cli("plan --score 0.8 --margin 2.5").err
 
 
 def test_compare_ranks_recipes_and_adjusts_for_the_pairs():

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import traceback
 from pathlib import Path
 
@@ -20,23 +21,31 @@ def say(line: str) -> None:
     click.echo(for_log(redact(line)), err=True)
 
 
+def show(text: str) -> None:
+    """Print to standard output. A reader that has left, as `head` does, changes no verdict."""
+    try:
+        click.echo(text)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def show_page(page: Page, path: Path | None = None) -> None:
     """Print a page, and save it with its plots if there is a path."""
     from steadygate.render.terminal import render_terminal
 
     width = min(max(shutil.get_terminal_size((110, 0)).columns, 60), 120)
-    click.echo(render_terminal(page, width))
+    show(render_terminal(page, width))
     if path:
         from steadygate.publish.folder import write_page
         from steadygate.render.html import lay_out
 
         write_page(path, lay_out(page))
-        click.echo(f"\n{for_log(f'Plots in {path}')}")
+        show(f"\n{for_log(f'Plots in {path}')}")
 
 
 def show_paths(folder: Path, paths: list[Path]) -> None:
     if paths:
-        click.echo("\n" + for_log(f"Reports in {folder}: {', '.join(path.name for path in paths)}"))
+        show("\n" + for_log(f"Reports in {folder}: {', '.join(path.name for path in paths)}"))
 
 
 def explain_failure(error: BaseException) -> Failure:

@@ -81,9 +81,7 @@ def plan_command(
     for need in needs:
         click.echo(for_log(f"{need.rows:,} rows {need.goal}, if {need.basis}."))
         if need.rough:
-            click.echo(
-                "  The report's own interval rests on too little, so take this as a first guess."
-            )
+            click.echo("  This rests on too few rows, so take this as a first guess.")
         if need.rarest is not None and need.rarest < AMPLE_CLASS_ROWS:
             click.echo(
                 f"  The rarest class would have {need.rarest:,} of them. Consistency wants "

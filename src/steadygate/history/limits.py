@@ -32,6 +32,15 @@ RULES = {
 }
 
 
+# The distance at which a limit stops meaning anything, or passes the default's block limit.
+_FARTHEST = {
+    "consistency.relative_mad": math.inf,
+    "candidate.primary.margin": 0.15,
+    "cost.size_ratio": math.inf,
+    "cost.latency_ratio": math.inf,
+}
+
+
 @dataclass(frozen=True)
 class Limits:
     """A rule's limits, each None where it would lie out of range, and what they rest on."""
@@ -50,13 +59,14 @@ def list_accepted(runs: Sequence[Run]) -> list[Run]:
         run
         for run in latest.values()
         if run.verdict in {Verdict.PASS, Verdict.WARN}
+        and not run.waived  # An exception must not become the rule.
         and (run.measures.get("consistency.mad") or run.measures.get("consistency.flips"))
     ]
     if len(accepted) < FEWEST_RELEASES:
         raise GateError(
             f"The history has {count(len(accepted), 'accepted release')}, and limits need at least "
-            f"{FEWEST_RELEASES}: different candidates that passed or warned against another "
-            "baseline. Until then, start from retraining churn: `check --refit`, then "
+            f"{FEWEST_RELEASES}: different candidates that passed or warned without a "
+            "waiver. Until then, start from retraining churn: `check --refit`, then "
             "`calibrate --report steadygate-report/report.json`."
         )
     return accepted[-MOST_RELEASES:]
@@ -103,7 +113,7 @@ def limit_by_churn(report: Report) -> list[Limits]:
     if not found:
         raise GateError(
             "The report shows no retraining churn. Run `check --refit` with a baseline that can be "
-            "retrained, and name that report."
+            "retrained, and for k-fold two repeats or more, and name that report."
         )
     return found
 
@@ -126,8 +136,7 @@ def _place(rule: str, warn: float, block: float, basis: str) -> Limits:
     def limit(distance: float) -> float | None:
         unit = 10.0 ** (math.floor(math.log10(distance)) - 1)
         rounded = math.ceil(distance / unit) * unit
-        unbounded = rule.startswith("cost.") or rule == "consistency.relative_mad"
-        return round(_distance(rule, rounded), 12) if unbounded or rounded < 1 else None
+        return round(_distance(rule, rounded), 12) if rounded < _FARTHEST.get(rule, 1) else None
 
     side = "above" if CATALOG[rule].loss else "below"
     return Limits(rule, side, limit(warn), limit(block) if RULES[rule] else None, basis)

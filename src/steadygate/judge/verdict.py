@@ -49,17 +49,15 @@ def judge(report: Report, policy: Policy) -> Report:
     return replace(report, verdict=verdict, rules=tuple(results), notes=(*notes, *report.notes))
 
 
-def list_wanted(policy: Policy, report: Report, *, required: bool = False) -> list[str]:
-    """Return the measures of the rules that apply to this run, or of the `required` ones."""
+def list_applicable(policy: Policy, report: Report) -> list[Rule]:
+    """Return the rules whose conditions this run meets."""
     return [
-        rule.measure
-        for rule in policy.rules_for(str(report.task))
-        if not (required and rule.optional) and not why_not_applicable(rule, report)
+        rule for rule in policy.rules_for(str(report.task)) if not _why_not_applicable(rule, report)
     ]
 
 
 def _judge_rule(rule: Rule, report: Report) -> list[RuleResult]:
-    if reason := why_not_applicable(rule, report):
+    if reason := _why_not_applicable(rule, report):
         return [_result(rule, None, Outcome.SKIPPED, reason)]
     parts = _select_parts(rule, report)
     if not parts and rule.measure in report.measures:
@@ -78,7 +76,7 @@ def _judge_rule(rule: Rule, report: Report) -> list[RuleResult]:
     return [result for result in settled.values() if result]
 
 
-def why_not_applicable(rule: Rule, report: Report) -> str | None:
+def _why_not_applicable(rule: Rule, report: Report) -> str | None:
     for fact, wanted in rule.when.items():
         if report.facts[fact] not in wanted:
             allowed = " or ".join(str(value).lower() for value in wanted)
@@ -93,7 +91,8 @@ def _select_parts(rule: Rule, report: Report) -> list[Slice]:
     if rule.segments:
         if report.segments is None:
             raise _UnavailableError(
-                "the segment search needs --segments, labels, a baseline and feature columns"
+                "the segment search needs --segments, labels, a baseline, feature columns, and "
+                "120 rows in 20 groups"
             )
         return list(report.segments)
     if rule.slices:

@@ -75,9 +75,10 @@ def measure_rows(
     predictions, custom = rows.predictions, metric if isinstance(metric, Custom) else None
     primary, default = primary_metrics(predictions.problem.task, predictions.shared_scores, metric)
     measures = measure_quality(rows) | measure_consistency(rows, top_k) | _count(rows)
-    if custom:
-        measures |= measure_custom(rows, custom, resampling)
-    return name_primary(resample(rows, measures, custom, resampling), primary.name, default.name)
+    measures = resample(rows, measures, resampling)
+    if custom and (usual := measures.get(f"candidate.{default.name}")):
+        measures |= measure_custom(rows, custom, resampling, rough=bool(usual.rough))
+    return name_primary(measures, primary.name, default.name)
 
 
 def _count(rows: Rows) -> dict[str, Measure]:

@@ -24,6 +24,8 @@ from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
 from steadygate.stats.statistic import Statistic
 
+# In a shorter list, the few rows at its very top decide NDCG.
+TRUSTED_TOP = 200
 Statistics = dict[str, Callable[[], Statistic]]
 
 
@@ -144,7 +146,11 @@ def _measure_order(rows: Rows, top_k: int | None) -> dict[str, Measure]:
         "top_k_overlap": partial(ranking.top_overlap, *pair, top),
         "top_k_ndcg": partial(ranking.top_ndcg, *pair, relevance, top),
     }
-    return measures | _take(lists, sample, level, top)
+    measures |= _take(lists, sample, level, top)
+    ndcg = measures["consistency.top_k_ndcg"]
+    if ndcg.value is not None and top < TRUSTED_TOP:
+        measures["consistency.top_k_ndcg"] = replace(ndcg, rough=True)
+    return measures
 
 
 def _measure_distance(rows: Rows) -> dict[str, Measure]:

@@ -90,7 +90,8 @@ def _scale_of(metric: Metric, view: View, statistic: Statistic) -> Scale:
     if not metric.by_class:
         return scale
     grain = view.truth.grain if isinstance(view, Decisions) else 0.0
-    return replace(scale, support=view.truth.support, grain=grain, thin=view.truth.has_tiny_class)
+    thin = view.truth.has_tiny_class or view.truth.support < metric.trusted_rows
+    return replace(scale, support=view.truth.support, grain=grain, thin=thin)
 
 
 def _measure_gains(

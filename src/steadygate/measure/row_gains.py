@@ -35,9 +35,7 @@ def _merit(rows: Rows, role: Role, metric: Metric) -> Floats:
     elif not isinstance(view, Forecasts):
         merit -= np.abs(output.labels - truth)
     elif view.binary and metric.needs == Needs.SCORES:
-        ranking = view.scores.rankings[0]
-        below = 1 - (np.cumsum(ranking.weights) - ranking.weights / 2) / ranking.weights.sum()
-        merit = below[ranking.level] * (2 * truth - 1)
+        merit = (1 - view.scores.rankings[0].places) * (2 * truth - 1)
     else:
         merit = view.on_truth
     if metric.by_class:

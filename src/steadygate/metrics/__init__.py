@@ -32,6 +32,7 @@ class Metric:
 
     `constant` gives the best constant prediction's score, or None where that could be perfect.
     A metric is `by_class` if each class counts for itself, however few rows it has.
+    Its interval is rough with under `trusted_rows` of a class.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Metric:
     by_class: bool = False
     textbook: str | None = None
     multiclass_bounds: tuple[float, float] | None = None
+    trusted_rows: int = 0
 
     def bounds_for(self, classes: int) -> tuple[float, float]:
         return self.multiclass_bounds if self.multiclass_bounds and classes > 2 else self.bounds
@@ -78,7 +80,7 @@ METRICS = {metric.name: metric for metric in (
     Metric("roc_auc", "ROC AUC", _S, scores.roc_auc, _always(0.5), by_class=True,
            textbook="delong"),
     Metric("average_precision", "average precision", _S, scores.average_precision,
-           scores.constant_average_precision, by_class=True),
+           scores.constant_average_precision, by_class=True, trusted_rows=50),
     Metric("accuracy", "accuracy", _L, labels.accuracy, labels.constant_accuracy),
     Metric("balanced_accuracy", "balanced accuracy", _L, labels.balanced_accuracy,
            labels.constant_balanced_accuracy, by_class=True),

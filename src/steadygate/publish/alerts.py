@@ -1,9 +1,9 @@
 """A short message to chat or a webhook, through Apprise. No address is ever shown."""
 
 import logging
-import re
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 from steadygate.errors import GateError, shorten
 from steadygate.extras import import_extra
@@ -45,8 +45,17 @@ def alert(report: Report, addresses: Sequence[str]) -> None:
 def _send(apprise: Any, address: str, **message: str) -> bool:
     try:
         sender = apprise.Apprise()
-        # A web address that belongs to no service that Apprise knows is a plain webhook.
-        known = sender.add(address) or sender.add(re.sub(r"^http", "json", address))
+        known = sender.add(address) or sender.add(_translate(address))
         return bool(known and sender.notify(**message))
     except Exception:  # Its text could hold the address.
         return False
+
+
+def _translate(address: str) -> str:
+    """Return Apprise's own form of a web address that it does not recognise."""
+    parts = urlsplit(address)
+    if parts.hostname == "oapi.dingtalk.com":
+        return f"dingtalk://{dict(parse_qsl(parts.query))['access_token']}"
+    # Apprise passes on only those parameters whose names start with a minus.
+    query = "&".join(f"-{pair}" for pair in parts.query.split("&") if pair)
+    return parts._replace(scheme=parts.scheme.replace("http", "json"), query=query).geturl()

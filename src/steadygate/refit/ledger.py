@@ -1,25 +1,27 @@
 """What each split of a release's refits showed, kept as they come in."""
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from steadygate.measure.primary import name_primary
-from steadygate.measure.refits import score_churn, summarise_refits
+from steadygate.measure.refits import score_churn, summarise_series
 from steadygate.metrics import METRICS
 from steadygate.refit.pool import Draw, Pool
 from steadygate.refit.recipe import Fit
-from steadygate.report import CHURN, Measure, Split
+from steadygate.report import Measure, Split
 from steadygate.stats.arrays import Floats
 from steadygate.stats.level import Level
 from steadygate.stats.proportions import wilson
-from steadygate.stats.repeated import has_two_peaks
+from steadygate.stats.repeated import Series, has_two_peaks
 from steadygate.stats.splits import TEST, TRAIN
 
 FEWEST_SHARED_ROWS = 10
+# Past this share, the splits that are left say too little about the gain.
+MOST_BASELINE_FAILURES = 0.1
 
 
 class Ledger:
@@ -29,37 +31,49 @@ class Ledger:
         self._pool, self._primary, self._level = pool, primary, level
         self.splits: list[Split] = []
         self.one_sided = np.zeros(len(pool.classes), bool)
-        self._values: list[dict[str, float]] = []
-        self._churn: list[dict[str, float]] = []
+        self.failed: Counter[str] = Counter()
+        self._readings: dict[str, list[dict[str, Floats]]] = {"candidate": [], "baseline": []}
+        self._churn: list[dict[str, Floats]] = []
         self._shared_ratios: list[float] = []
         self._recent: deque[tuple[Draw, Fit]] = deque(maxlen=lag)
 
     def add(self, draw: Draw, fit: Fit, baseline: Fit | None) -> None:
-        new, score, error = self._score(draw, fit)
-        split = Split(draw.seed, len(draw.rows(TRAIN)), len(draw.rows(TEST)), score, error)
-        values = {f"refit.{name}": value for name, value in new.items()}
+        sizes = len(draw.rows(TRAIN)), len(draw.rows(TEST))
+        split = Split(draw.seed, *sizes, *self._score("candidate", draw, fit))
         if baseline:
-            old, score, error = self._score(draw, baseline)
+            score, error = self._score("baseline", draw, baseline)
             split = replace(split, baseline_score=score, baseline_error=error)
-            for name, value in old.items():
-                values[f"refit.baseline.{name}"] = value
-                if name in new:
-                    gain = new[name] - value
-                    values[f"refit.gain.{name}"] = -gain if METRICS[name].loss else gain
             self._add_churn(draw, baseline)
         self.splits.append(split)
-        self._values.append(values)
         train, test = (self._pool.count_classes(draw, side) for side in (TRAIN, TEST))
         self.one_sided |= (train > 0) != (test > 0)
 
     @property
-    def series(self) -> dict[str, Floats]:
-        """Each measure's value on each split, or on each pair of splits, with NaN for none."""
-        return {
-            name: np.array([found.get(name, np.nan) for found in rows])
-            for rows in (self._values, self._churn)
-            for name in dict.fromkeys(name for found in rows for name in found)
-        }
+    def series(self) -> dict[str, Series]:
+        """Each measure on each split or, for churn, on each pair of splits."""
+
+        def stack(readings: list[dict[str, Floats]], ratios: list[float]) -> dict[str, Series]:
+            return {
+                name: Series.of(
+                    [one.get(name) for one in readings],
+                    float(np.mean(ratios)),
+                    len(self._pool.rows),
+                )
+                for name in dict.fromkeys(name for one in readings for name in one)
+            }
+
+        ratios = [split.test_rows / split.train_rows for split in self.splits]
+        new, old = (stack(readings, ratios) for readings in self._readings.values())
+        found = new | stack(self._churn, self._shared_ratios)
+        for name, series in old.items():
+            found[f"baseline.{name}"] = series
+            if name in new:
+                found[f"gain.{name}"] = new[name].gain_over(series, loss=METRICS[name].loss)
+        return {f"refit.{name}": series for name, series in found.items()}
+
+    @property
+    def has_churn(self) -> bool:
+        return len(self._churn) > 1
 
     @property
     def scores(self) -> Floats:
@@ -70,23 +84,29 @@ class Ledger:
         one_row = float(np.abs(self.scores).mean()) / min(split.test_rows for split in self.splits)
         return has_two_peaks(self.scores, one_row)
 
-    def measure(self, series: Mapping[str, Floats]) -> dict[str, Measure]:
-        usual = float(np.mean([split.test_rows / split.train_rows for split in self.splits]))
-        ratios = dict.fromkeys(series, usual)
-        if self._churn:
-            ratios |= {f"refit.{name}": float(np.mean(self._shared_ratios)) for name in CHURN}
-        failed = sum(split.score is None for split in self.splits) / len(self.splits)
-        rate = Measure(failed, *wilson(failed, len(self.splits), self._level.z), "wilson")
-        measures = {"refit.failed_rate": rate} | summarise_refits(series, ratios, self._level)
+    def measure(self, series: Mapping[str, Series]) -> dict[str, Measure]:
+        done = len(self.splits)
+        failed = self.failed["candidate"] / done
+        measures = {
+            "refit.failed_rate": Measure(failed, *wilson(failed, done, self._level.z), "wilson")
+        }
+        for name, one in series.items():
+            measures |= summarise_series(name, one, self._level)
+        if (lost := self.failed["baseline"]) > MOST_BASELINE_FAILURES * done:
+            unknown = Measure.undefined(f"the baseline failed in {lost} of {done} refits")
+            measures |= {name: unknown for name in measures if name.startswith("refit.gain.")}
         return name_primary(measures, self._primary, self._primary)
 
-    def _score(self, draw: Draw, fit: Fit) -> tuple[dict[str, float], float | None, str | None]:
-        if fit.output is None:
-            return {}, None, fit.error
-        scores = self._pool.score(draw, fit.output)
-        if math.isnan(score := scores.get(self._primary, math.nan)):
-            return scores, None, f"{self._primary} is undefined on this split's test rows"
-        return scores, score, None
+    def _score(self, role: str, draw: Draw, fit: Fit) -> tuple[float | None, str | None]:
+        """Return the primary score, or why there is none."""
+        readings = self._pool.score(draw, fit.output) if fit.output else {}
+        self._readings[role].append(readings)
+        if self._primary in readings and not math.isnan(score := readings[self._primary][0]):
+            return float(score), None
+        if fit.output and np.ptp(self._pool.truth[draw.rows(TEST)]) == 0:
+            return None, "its test rows all have one label"  # That is no fault of the recipe.
+        self.failed[role] += 1
+        return None, fit.error or f"{self._primary} is undefined on this split's test rows"
 
     def _add_churn(self, draw: Draw, fit: Fit) -> None:
         if len(self._recent) == self._recent.maxlen:
@@ -98,7 +118,6 @@ class Ledger:
                 pair = self._pool.predictions(
                     rows, fit.output.take(ours), other.output.take(theirs)
                 )
-                churn = score_churn(replace(pair, truth=None))
-                self._churn.append({f"refit.{name}": value for name, value in churn.items()})
+                self._churn.append(score_churn(replace(pair, truth=None)))
                 self._shared_ratios.append(len(rows) / len(draw.rows(TRAIN)))
         self._recent.append((draw, fit))

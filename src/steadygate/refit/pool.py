@@ -11,7 +11,7 @@ from steadygate.errors import GateError
 from steadygate.measure.refits import score_split
 from steadygate.options import Options, Scheme
 from steadygate.predictions import Custom, Design, Output, Predictions, has_label
-from steadygate.stats.arrays import Array, Bools, Ints
+from steadygate.stats.arrays import Array, Bools, Floats, Ints
 from steadygate.stats.splits import TEST, TRAIN, Splitter, Windows
 from steadygate.tables.roles import read_design
 from steadygate.tables.table import Table
@@ -89,8 +89,8 @@ class Pool:
         weights = None if self.design.weights is None else self.design.weights[rows]
         return Predictions(self.alignment.problem, self.truth[rows], output, other, Design(weights))
 
-    def score(self, draw: Draw, output: Output, among: Bools | None = None) -> dict[str, float]:
-        """Return each metric of a fit on its test rows, or on those `among` them."""
+    def score(self, draw: Draw, output: Output, among: Bools | None = None) -> dict[str, Floats]:
+        """Return each metric's reading for a fit on its test rows, or on those `among` them."""
         rows = draw.predicted
         scored = (draw.side == TEST if among is None else among)[rows]
         if len(self.classes) > 2:
@@ -98,7 +98,11 @@ class Pool:
             taught = scored & np.isin(self.truth[rows], self.truth[draw.rows(TRAIN)])
             scored = taught if taught.any() else scored
         places = np.flatnonzero(scored)
-        return score_split(self.predictions(rows[places], output.take(places)), self.custom)
+        readings = score_split(self.predictions(rows[places], output.take(places)), self.custom)
+        for reading in readings.values():
+            # Windows of time are not stratified, so they show the chance in the balance themselves.
+            reading[1:] *= math.sqrt(len(places) / len(self.rows)) * (self.design.times is None)
+        return readings
 
     def count_classes(self, draw: Draw, side: int) -> Ints:
         labels = self.truth[draw.rows(side)] if self.classes else self.rows[:0]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from steadygate.catalog import QUANTILES
 from steadygate.errors import GateError, count, list_some, quote_some
 from steadygate.inputs import Inputs
-from steadygate.judge import judge, list_wanted
+from steadygate.judge import judge, list_applicable
 from steadygate.options import Options, is_none
 from steadygate.policy import Policy
 from steadygate.progress import Progress
@@ -15,13 +15,13 @@ from steadygate.refit.ledger import Ledger
 from steadygate.refit.pool import Draw, Pool, draw_rounds
 from steadygate.refit.recipe import Fit, Recipe
 from steadygate.refit.stopping import CHECK_EVERY, may_stop
-from steadygate.report import Measures, Refits, Report
+from steadygate.report import Measures, Outcome, Refits, Report
 from steadygate.sources.launch import Launcher
 from steadygate.sources.models import Model
 from steadygate.stats.level import Level
 from steadygate.stats.repeated import OUTLIER_STDS, find_outliers
 
-# No bell curve vouches for a tail that has not been seen.
+# No bell curve vouches for a tail that has not been seen, and one stray fit can double a std.
 _TAILS = tuple(f".{name}" for name in QUANTILES if name != "median")
 
 
@@ -60,7 +60,11 @@ class Retraining:
         )
 
     def stops_early(self, policy: Policy, report: Report) -> bool:
-        tails = any(name.endswith(_TAILS) for name in list_wanted(policy, report))
+        tails = any(
+            rule.measure.endswith(_TAILS)
+            or (rule.measure.endswith(".std") and rule.limits[0].tier == Outcome.BLOCK)
+            for rule in list_applicable(policy, report)
+        )
         return not (self._options.splits or self.splitter.windows or tails)
 
     def run(self, report: Report, policy: Policy, level: Level, progress: Progress) -> Report:
@@ -134,7 +138,15 @@ class Retraining:
                 "The refits' scores have two peaks, which points to hidden groups, drift or a fit "
                 "that sometimes goes astray. Try --group or --time."
             )
-        if failed := sum(split.baseline_error is not None for split in ledger.splits):
+        if unscored := len(ledger.splits) - len(scored) - ledger.failed["candidate"]:
+            notes.append(
+                f"{count(unscored, 'refit')} had test rows of one label only, and no score."
+            )
+        if "refit.baseline.primary" in report.measures and not ledger.has_churn:
+            notes.append(
+                "No two fits share enough test rows to show the churn of retraining. Add --splits."
+            )
+        if failed := ledger.failed["baseline"]:
             notes.append(f"The baseline failed in {count(failed, 'refit')}; see splits.csv.")
         if rare := [
             name for name, lone in zip(self.pool.classes, ledger.one_sided, strict=True) if lone

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from itertools import product
 
-import numpy as np
-
 from steadygate.refit.ledger import Ledger
 from steadygate.report import Measures
 from steadygate.stats.repeated import complete, has_settled
@@ -20,16 +18,17 @@ def may_stop(ledger: Ledger, splitter: Splitter, outcomes: Callable[[Measures], 
     done = len(ledger.splits)
     if done % CHECK_EVERY or done % splitter.lag or not FEWEST_SPLITS <= done < splitter.count:
         return False
-    if len(ledger.scores) < done or ledger.two_peaks or not has_settled(ledger.scores, CHECK_EVERY):
+    if (
+        len(ledger.scores) < done
+        or ledger.failed["baseline"]
+        or ledger.two_peaks
+        or not has_settled(ledger.scores, CHECK_EVERY)
+    ):
         return False
     series = ledger.series
     now, more = outcomes(ledger.measure(series)), splitter.count - done
     for shift, wide in product((-1, 1), (False, True)):
-        completed = {
-            name: complete(known, len(known) + more, shift, wide) if len(known) > 1 else values
-            for name, values in series.items()
-            for known in [values[np.isfinite(values)]]
-        }
+        completed = {name: complete(one, more, shift, wide) for name, one in series.items()}
         if outcomes(ledger.measure(completed)) != now:
             return False
     return True

@@ -38,14 +38,10 @@ def _write(limits: Sequence[Limits], opening: str) -> str:
     lines = [f"# {line}" for line in textwrap.wrap(for_log(f"{opening} {_GAINS}"), 96)]
     lines += ["version: 1", "extends: default", "rules:" if limits else "rules: {}"]
     for one in limits:
-        if one.warn is None:
+        if one.warn is None or (RULES[one.rule] and one.block is None):
             lines.append(f"  # {one.rule} keeps its default: {one.basis}, too varied to bound.")
             continue
         lines += [f"  {one.rule}: # {one.basis}", f"    warn_{one.side}: {one.warn:.12g}"]
-        if RULES[one.rule]:
-            block = "null # too varied to bound yet" if one.block is None else f"{one.block:.12g}"
-            lines.append(f"    block_{one.side}: {block}")
-        elif one.rule == "candidate.primary.margin" and one.warn > 0.15:
-            lines.append("    block_above: null")
+        lines += [f"    block_{one.side}: {one.block:.12g}"] if one.block is not None else []
         lines += ["    optional: true"] * one.rule.startswith("cost.")
     return "\n".join(lines) + "\n"

@@ -76,7 +76,7 @@ def _say_pass(report: Report) -> str:
         return "the candidate meets every rule that applies to a first release."
     changes = {
         BETTER: "is better than the baseline's",
-        WORSE: "is below the baseline's, within the limits",
+        WORSE: "is worse than the baseline's, but within the limits",
     }
     change = changes.get(direction(gain, report.confidence), "shows no significant change")
     return f"the candidate breaks no rule, and its {title} {change}."
@@ -90,7 +90,7 @@ def offer_waiver(report: Report) -> tuple[str, ...]:
     inputs, today = report.provenance.inputs, datetime.fromisoformat(report.provenance.created)
     rest = (
         f"candidate: {_quote((inputs['candidate'].sha256 or '')[:12])}, "
-        f'expires: {today.date() + timedelta(WAIVER_DAYS)}, reason: "SAY WHY"'
+        f'expires: {today.date() + timedelta(WAIVER_DAYS)}, reason: "No reason given"'
     )
     policy = inputs["policy"].name
     lines = ["# To accept this candidate as it is, add to the policy:"]

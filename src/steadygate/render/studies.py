@@ -123,6 +123,7 @@ def _advise(found: Diagnosis, decimals: int) -> Iterator[str]:
         "test": "More test rows would steady the score most",
         "training": "More training rows would steady the score most",
         "both": "More test rows and more training rows would steady the score about equally",
+        "unclear": "These splits do not show which rows would steady the score (try more --splits)",
     }[found.helps]
     yield (
         f"{opening}: its std of {full} becomes {by_test} with a quarter of the test rows, and "

@@ -62,7 +62,7 @@ def open_metric(
         higher = perfect["value"] > chance["value"]
     given = "scores" if about["takes_scores"] else "predictions"
     note = f"{source.label} gets {given}, and {'higher' if higher else 'lower'} is better."
-    return Custom("custom" if higher else "custom_loss", score), note
+    return Custom("custom" if higher else "custom_loss", score, by_scores), note
 
 
 def _pick_trial_rows(truth: Array, problem: Problem) -> Array:

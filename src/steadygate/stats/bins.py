@@ -1,6 +1,7 @@
 """Cuts numbers into ranges of about equally many rows, with edges that read well."""
 
-from itertools import pairwise
+from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -34,11 +35,16 @@ def find_edges(values: Floats, bins: int) -> Floats:
 
 
 def _shorten(cuts: Floats, ordered: Floats) -> Floats:
-    """Round the cuts to the fewest digits that move only a few rows."""
-    places = np.searchsorted(ordered, cuts)
-    for digits in range(2, 16):
-        rounded = np.array([float(f"{cut:.{digits}g}") for cut in cuts])
-        moved = np.abs(np.searchsorted(ordered, rounded) - places)
-        if (moved <= len(ordered) // 100).all():
-            return np.unique(rounded)
-    return cuts
+    """Round each cut to the fewest digits that move only a few rows."""
+    places, edges, pending = np.searchsorted(ordered, cuts), cuts.copy(), np.ones(len(cuts), bool)
+    # Rounding down moves none of the rows that are tied at a cut.
+    for digits, rounding in product(range(2, 16), (ROUND_HALF_EVEN, ROUND_FLOOR)):
+        if not pending.any():
+            break
+        context = Context(digits, rounding)
+        rounded = np.array([float(context.create_decimal(repr(cut))) for cut in cuts.tolist()])
+        close = pending & (
+            np.abs(np.searchsorted(ordered, rounded) - places) <= len(ordered) // 100
+        )
+        edges[close], pending = rounded[close], pending & ~close
+    return np.unique(edges)

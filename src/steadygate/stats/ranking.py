@@ -32,6 +32,12 @@ class Ranking:
         weights = sum_by(steps, None if sample.weight is None else sample.weight[order], 0)
         return Ranking(sample, level, weights)
 
+    @property
+    def places(self) -> Floats:
+        """The share of the weight that is ahead of each row, counting ties as half."""
+        places: Floats = (_above(self.weights) / self.sample.whole.value)[self.level]
+        return places
+
     def totals(self, terms: Floats) -> Floats:
         return sum_by(self.level, self.sample.weigh(terms), len(self.weights))
 

@@ -1,6 +1,8 @@
 """What the scores of splits that share rows say: their mean's uncertainty, and their shape."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtri, ndtri, stdtr
@@ -8,6 +10,7 @@ from scipy.special import chdtri, ndtri, stdtr
 from steadygate.stats.arrays import Floats, Ints
 from steadygate.stats.intervals import Bounds, Interval
 from steadygate.stats.level import Level
+from steadygate.stats.proportions import wilson
 
 OUTLIER_STDS = 3
 FEWEST_FOR_PEAKS, FEWEST_IN_PEAK = 10, 0.15
@@ -16,17 +19,55 @@ MEAN_DRIFT, STD_DRIFT = 0.5, 0.3
 EXTREME = Level(0.99)
 
 
-def corrected_mean(scores: Floats, test_per_train: float, bounds: Bounds, level: Level) -> Interval:
+@dataclass(frozen=True)
+class Series:
+    """One measure on each split of a pool of `rows`, with NaN where it has no value.
+
+    Each split's `tilts` say how far chance in each class's share of the pool could move it.
+    """
+
+    values: Floats
+    tilts: Floats
+    test_per_train: float
+    rows: int
+
+    @staticmethod
+    def of(readings: Sequence[Floats | None], test_per_train: float, rows: int) -> "Series":
+        """Stack readings, each a value and then its tilts."""
+        width = max((len(one) for one in readings if one is not None), default=1)
+        table = np.zeros((len(readings), width))
+        for row, one in zip(table, readings, strict=True):
+            row[: 1 if one is None else len(one)] = np.nan if one is None else one
+        return Series(table[:, 0], table[:, 1:], test_per_train, rows)
+
+    @property
+    def known(self) -> Floats:
+        return self.values[np.isfinite(self.values)]
+
+    def gain_over(self, other: "Series", *, loss: bool) -> "Series":
+        same_shape = self.tilts.shape == other.tilts.shape
+        tilts = self.tilts - other.tilts if same_shape else self.tilts
+        gains = other.values - self.values if loss else self.values - other.values
+        return replace(self, values=gains, tilts=tilts)
+
+
+def corrected_mean(series: Series, bounds: Bounds, level: Level) -> Interval:
     """Return the interval of Nadeau and Bengio (2003), with a two-sided p-value against 0.
 
     The usual s / sqrt(J) shrinks to nothing as splits are added, though the rows stay the same.
+    Stratified splits hide the chance in the class balance, so its variance is added back.
     """
+    scores, tilts = series.known, series.tilts[np.isfinite(series.tilts).all(axis=1)]
     mean, freedom = float(scores.mean()), len(scores) - 1
-    std_error = float(scores.std(ddof=1)) * math.sqrt(1 / len(scores) + test_per_train)
-    arm = level.t(freedom) * std_error
-    p_value = 2 * float(stdtr(freedom, -abs(mean) / std_error)) if std_error else float(mean == 0)
+    variance = scores.var(ddof=1) * (1 / len(scores) + series.test_per_train)
+    std_error = math.sqrt(variance + ((tilts.sum(axis=0) / len(scores)) ** 2).sum())
+    arm, flat = level.t(freedom) * std_error, std_error <= 1e-12 * abs(mean)
+    p_value = float(mean == 0) if flat else 2 * float(stdtr(freedom, -abs(mean) / std_error))
+    if flat:
+        # The share of rows that could differ without one having been seen.
+        arm = wilson(0.0, series.rows, level.z)[1] * max(abs(mean), 1)
     low, high = max(mean - arm, bounds[0]), min(mean + arm, bounds[1])
-    return Interval(mean, low, high, "nadeau-bengio", std_error, p_value, rough=not std_error)
+    return Interval(mean, low, high, "nadeau-bengio", std_error, p_value, rough=flat)
 
 
 def monte_carlo_margin(scores: Floats, level: Level) -> float:
@@ -66,10 +107,14 @@ def has_settled(scores: Floats, latest: int) -> bool:
     )
 
 
-def complete(scores: Floats, total: int, shift: int, wide: bool) -> Floats:
-    """Return the scores and as many more as make `total`, from an extreme of what they allow."""
-    freedom, more, std = len(scores) - 1, total - len(scores), scores.std(ddof=1)
-    tail = (1 - EXTREME.confidence) / 2
+def complete(series: Series, more: int, shift: int, wide: bool) -> Series:
+    """Return the series with `more` splits, from an extreme of what those so far allow."""
+    if len(scores := series.known) < 2:
+        return series
+    freedom, std, tail = len(scores) - 1, scores.std(ddof=1), (1 - EXTREME.confidence) / 2
     mean = scores.mean() + shift * EXTREME.t(freedom) * std * math.sqrt(1 / len(scores) + 1 / more)
     spread = std * math.sqrt(freedom / chdtri(freedom, 1 - tail if wide else tail))
-    return np.concatenate([scores, mean + spread * ndtri((np.arange(more) + 0.5) / more)])
+    values = np.append(series.values, mean + spread * ndtri((np.arange(more) + 0.5) / more))
+    return replace(
+        series, values=values, tilts=series.tilts[np.arange(len(values)) % len(series.tilts)]
+    )

@@ -9,21 +9,22 @@ from scipy.special import ndtr, stdtr
 from steadygate.stats.arrays import Bools, Floats, Ints, partition
 from steadygate.stats.intervals import TRUSTED_GROUPS, Interval
 from steadygate.stats.level import Level
-from steadygate.stats.sample import Sample
+from steadygate.stats.sample import Clustering, Sample
 
 # A larger table is resampled at this size and the spread scaled down (Bickel et al. 1997).
 AMPLE_ROWS, AMPLE_CLASS_ROWS, AMPLE_UNITS = 20_000, 50, 200
-MOST_UNDEFINED = 0.01
+MOST_UNDEFINED, MOST_SKEW = 0.01, 0.5
 
 
 class Resampler:
     """Resamples rows, or whole groups or blocks of time. `strata` are classes, or -1."""
 
-    def __init__(self, sample: Sample, strata: Ints | None, count: int, seed: int) -> None:
+    def __init__(
+        self, sample: Sample, by: Clustering | None, strata: Ints | None, count: int, seed: int
+    ) -> None:
         self._count, self._seed, self._strata = count, seed, strata
-        coarsest = min(sample.clusterings, key=lambda by: by.size, default=None)
-        self._unit = coarsest.unit if coarsest else np.arange(sample.size)
-        self.units = coarsest.size if coarsest else sample.size
+        self._unit = by.unit if by else np.arange(sample.size)
+        self.units = by.size if by else sample.size
         self._classes = [] if strata is None else partition(strata + 1, strata.max() + 2)[1:]
         smallest = min((len(rows) for rows in self._classes if len(rows)), default=sample.size)
         share = max(AMPLE_ROWS / sample.size, AMPLE_CLASS_ROWS / smallest, AMPLE_UNITS / self.units)
@@ -44,6 +45,10 @@ class Resampler:
                 lacking = (self._classes[label] for label in np.flatnonzero(found == 0))
                 rows = np.concatenate([rows, *(rng.choice(own, 1) for own in lacking if len(own))])
             yield rows
+
+    def sign_test(self, differing: Bools) -> float:
+        """Return the least p-value that the units with such rows could give."""
+        return min(2.0 ** (1 - len(np.unique(self._unit[differing]))), 1.0)
 
     def swap(self) -> Iterator[Bools]:
         """Yield, for each permutation, the rows on which the two models change places."""
@@ -66,6 +71,10 @@ class Resampler:
         # Counting draws could not reach the small levels that many slices call for.
         p_value = 2 * float(stdtr(freedom, -abs(value) / std_error))
         rough = self._thin or len(defined) < (1 - MOST_UNDEFINED) * len(draws)
+        rough |= abs(((moves - moves.mean()) ** 3).mean()) > MOST_SKEW * moves.std() ** 3
+        if self._drawn < self.units:
+            # Few of the smaller resamples hold the most extreme rows, so quantiles miss them.
+            down, up = min(down, -level.z * std_error), max(up, level.z * std_error)
         low, high = value + min(down, 0), value + max(up, 0)
         return Interval(value, low, high, "bootstrap", std_error, p_value, rough)
 

@@ -9,7 +9,7 @@ from steadygate.stats.arrays import Bools, Floats, Ints, dot, sum_by
 from steadygate.stats.sample import Clustering, Sample
 from steadygate.stats.statistic import Statistic
 
-PERSISTENT_CORRELATION = 0.3
+PERSISTENT_CORRELATION, ALIKE_CORRELATION, FEWEST_PART_ROWS = 0.3, 0.18, 12
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,9 @@ def measure_spread(statistic: Statistic, sample: Sample) -> Spread:
     and at least the larger one-way variance.
     """
     influence = statistic.influence(sample.size)
+    by_row = _spread_of_units(influence, sample.powers, sample.row_count)
     if not sample.clusterings:
-        return _spread_of_units(influence, sample.powers, sample.row_count)
+        return by_row
     weighed = sample.weigh(influence)
     spreads = [
         _spread_of_clusters(weighed, by, shares)
@@ -44,11 +45,12 @@ def measure_spread(statistic: Statistic, sample: Sample) -> Spread:
     if sample.block_parts is not None:
         sums = sum_by(sample.block_parts, weighed, 0)
         lasting = dot(sums[1:], sums[:-1]) > PERSISTENT_CORRELATION * dot(sums, sums)
-        widest = replace(widest, persistent=lasting)
+        # Few blocks hide slow drift between them, but not how alike the rows within a part are.
+        alike = dot(sums, sums) / max(sample.row_count / len(sums), FEWEST_PART_ROWS)
+        widest = replace(widest, persistent=lasting or alike > ALIKE_CORRELATION * by_row.variance)
     if len(spreads) == 1 or math.isinf(widest.variance):
         return widest
-    counted_twice = _spread_of_units(influence, sample.powers, sample.row_count).variance
-    both = sum(spread.variance for spread in spreads) - counted_twice
+    both = sum(spread.variance for spread in spreads) - by_row.variance
     return replace(widest, variance=max(both, widest.variance))
 
 

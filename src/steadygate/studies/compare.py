@@ -9,7 +9,7 @@ import numpy as np
 
 from steadygate.errors import GateError, suggest
 from steadygate.judge.evidence import holm
-from steadygate.measure.refits import summarise_refits
+from steadygate.measure.refits import summarise_series
 from steadygate.metrics import Metric
 from steadygate.policy.load import Source
 from steadygate.predictions import ScoreKind
@@ -20,6 +20,7 @@ from steadygate.report import Measure
 from steadygate.sources.launch import Launcher
 from steadygate.stats.arrays import Floats
 from steadygate.stats.level import Level
+from steadygate.stats.repeated import Series
 from steadygate.stats.splits import TEST, TRAIN
 from steadygate.studies.results import Comparison, Difference, Standing
 from steadygate.studies.setting import open_setting, settle_study
@@ -32,7 +33,7 @@ class _Entrant:
     name: str
     recipe: Recipe
     blank: tuple[str, ...] = ()
-    scores: list[dict[str, float]] = field(default_factory=list)
+    scores: list[dict[str, Floats]] = field(default_factory=list)
     error: str | None = None
 
 
@@ -74,17 +75,17 @@ def compare(
                     raise entrant.recipe.refuse(entrant.error)
     metric, ratio = setting.choose_metric(kinds), float(np.mean(ratios))
     series = {
-        entrant.name: np.array([found.get(metric.name, np.nan) for found in entrant.scores])
+        entrant.name: Series.of(
+            [found.get(metric.name) for found in entrant.scores], ratio, len(setting.pool.rows)
+        )
         for entrant in entrants
     }
-    standings = [
-        _rate(name, values, metric, ratio, options.confidence) for name, values in series.items()
-    ]
+    standings = [_rate(name, values, metric, options.confidence) for name, values in series.items()]
     standings.sort(key=lambda one: (one.mean.value or 0) * (1 if metric.loss else -1))
     pairs = list(combinations([standing.name for standing in standings], 2))
     if without:
         pairs = [(entrants[0].name, entrant.name) for entrant in entrants[1:]]
-    differences = _differ(pairs, series, metric, ratio, options.confidence)
+    differences = _differ(pairs, series, metric, options.confidence)
     return Comparison(
         metric.name,
         options.confidence,
@@ -115,28 +116,26 @@ def _enter(recipes: list[Recipe], without: list[str]) -> list[_Entrant]:
     return entrants
 
 
-def _rate(name: str, values: Floats, metric: Metric, ratio: float, confidence: float) -> Standing:
+def _rate(name: str, series: Series, metric: Metric, confidence: float) -> Standing:
     key = f"refit.{metric.name}"
-    found = summarise_refits({key: values}, {key: ratio}, Level(confidence))
+    found = summarise_series(key, series, Level(confidence))
     if (std := found[f"{key}.std"].value) is None:
         raise GateError(
             f"{metric.name} is undefined on nearly every split of {name}. Choose another --metric."
         )
-    return Standing(name, found[key], std, int(np.isnan(values).sum()))
+    return Standing(name, found[key], std, len(series.values) - len(series.known))
 
 
 def _differ(
     pairs: list[tuple[str, str]],
-    series: dict[str, Floats],
+    series: dict[str, Series],
     metric: Metric,
-    ratio: float,
     confidence: float,
 ) -> tuple[Difference, ...]:
     """Bonferroni widens the intervals, and Holm adjusts the p-values."""
     key, level = f"refit.gain.{metric.name}", Level(1 - (1 - confidence) / len(pairs))
-    sign = -1 if metric.loss else 1
     gains: list[Measure] = [
-        summarise_refits({key: sign * (series[name] - series[other])}, {key: ratio}, level)[key]
+        summarise_series(key, series[name].gain_over(series[other], loss=metric.loss), level)[key]
         for name, other in pairs
     ]
     adjusted = holm([1.0 if gain.p_value is None else gain.p_value for gain in gains])

@@ -6,9 +6,10 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy.special import fdtri
 
 from steadygate.errors import GateError
-from steadygate.measure.refits import summarise_refits
+from steadygate.measure.refits import summarise_series
 from steadygate.metrics import Metric
 from steadygate.policy.load import Source
 from steadygate.predictions import ScoreKind
@@ -17,6 +18,7 @@ from steadygate.refit.pool import Draw, Pool, draw_rounds
 from steadygate.sources.launch import Launcher
 from steadygate.stats.arrays import Floats, Ints
 from steadygate.stats.level import Level
+from steadygate.stats.repeated import Series
 from steadygate.stats.splits import TEST, TRAIN
 from steadygate.studies.results import Cell, Diagnosis
 from steadygate.studies.setting import Setting, open_setting, settle_study
@@ -31,7 +33,7 @@ FILLED = 0.85
 CLEARLY = 2.0
 
 Place = tuple[float, float, float]
-Trial = tuple[int, int, dict[str, float]]
+Trial = tuple[int, int, dict[str, Floats]]
 
 
 def diagnose(
@@ -137,8 +139,9 @@ def _conclude(
     rare, cells, series = _rare_share(setting.pool), {}, {}
     for place, found in trials.items():
         train, test, scores = zip(*found, strict=True)
-        values = series[place] = np.array([one.get(metric.name, np.nan) for one in scores])
-        if len(known := values[np.isfinite(values)]) >= max(2, len(trials[1, 1, 1]) / 2):
+        readings, ratio = [one.get(metric.name) for one in scores], sum(test) / sum(train)
+        series[place] = Series.of(readings, ratio, len(setting.pool.rows))
+        if len(known := series[place].known) >= max(2, len(trials[1, 1, 1]) / 2):
             sizes = round(np.mean(train)), round(np.mean(test))
             cells[place] = Cell(
                 rare and rare * place[0], *sizes, float(known.mean()), float(known.std(ddof=1))
@@ -159,15 +162,17 @@ def _conclude(
         if by_training > CLEARLY * by_test
         else "both"
     )
-    key, gains = f"refit.gain.{metric.name}", series[1, 1, 1] - series[1, 0.5, 1]
-    learning = summarise_refits(
-        {key: -gains if metric.loss else gains},
-        {key: full.test_rows / full.train_rows},
-        Level(setting.options.confidence),
-    )[key]
+    freedom = len(series[1, 1, 1].known) - 1
+    if max(by_training, by_test) <= (fdtri(freedom, freedom, 0.95) - 1) * full.std**2:
+        helps = "unclear"
+    key, gains = (
+        f"refit.gain.{metric.name}",
+        series[1, 1, 1].gain_over(series[1, 0.5, 1], loss=metric.loss),
+    )
+    learning = summarise_series(key, gains, Level(setting.options.confidence))[key]
     return Diagnosis(
         metric.name,
-        setting.describe(len(gains)),
+        setting.describe(len(gains.values)),
         tuple(cells.values()),
         fewer_training,
         fewer_test,

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from steadygate.errors import GateError, suggest
+from steadygate.metrics import METRICS
 from steadygate.report import Report
 
 POWER = 0.8
+# The formulas hold only with so many rows of the rarer outcome.
+FEWEST_EVENTS = 5
 _quantile = NormalDist().inv_cdf
 
 
@@ -41,10 +44,15 @@ def plan_by_formula(
             "There are formulas for accuracy (or any proportion), recall, specificity and roc_auc. "
             f"For {guess.metric}, name the report.json of an earlier run."
         )
+    _require_in_range(guess.metric, margin, drop)
     z, needs = _quantile((1 + confidence) / 2), []
 
+    rarer = min(guess.score, 1 - guess.score) if guess.score else 0.5
+    counted = min(guess.prevalence, 1 - guess.prevalence) if guess.prevalence else 1
+    fewest = math.ceil(FEWEST_EVENTS / (rarer * counted) - 1e-9)
+
     def need(goal: str, rows: float, basis: str) -> Need:
-        whole = math.ceil(rows - 1e-9)
+        whole = max(math.ceil(rows - 1e-9), fewest)
         rarest = guess.prevalence and round(whole * min(guess.prevalence, 1 - guess.prevalence))
         return Need(goal, whole, basis, rarest or None)
 
@@ -92,6 +100,7 @@ def plan_from_report(
             f"The report has no metric {metric!r}.{suggest(metric, names)} Name the report of a "
             "finished run with labels."
         )
+    _require_in_range(report.primary if metric == "primary" else metric, margin, drop)
     rows, needs = measures["data.rows"].value or 0, []
     wishes = (
         (
@@ -114,9 +123,24 @@ def plan_from_report(
         basis = f"they are like the report's {rows:,} rows, which gave {found.value:.3g}"
         rarest = round((smallest.value or 0) * growth) if smallest else None
         needs.append(
-            Need(goal, math.ceil(rows * growth), basis, rarest, bool(measures[source].rough))
+            Need(
+                goal,
+                math.ceil(rows * growth),
+                basis,
+                rarest,
+                bool(measures[source].rough) or (rarest or rows * growth) < 4 * FEWEST_EVENTS,
+            )
         )
     return needs
+
+
+def _require_in_range(metric: str | None, *wanted: float | None) -> None:
+    known = METRICS.get(str(metric))
+    for number in filter(None, wanted):
+        if known and number >= (known.bounds[1] - known.bounds[0]) / 2:
+            raise GateError(
+                f"{number:g} is too large for {metric}. For {number:g}%, write {number / 100:g}."
+            )
 
 
 def _variance(guess: Guess) -> float:

@@ -7,15 +7,14 @@ import numpy as np
 
 from steadygate.assess import measure_shipped, wants_refits
 from steadygate.inputs import read_inputs
-from steadygate.judge import judge
-from steadygate.judge.verdict import why_not_applicable
+from steadygate.judge import judge, list_applicable
 from steadygate.measure.primary import require_known_metric
 from steadygate.options import Options
 from steadygate.policy import Policy, Rule
 from steadygate.progress import Progress
 from steadygate.refit.pool import Draw, draw_rounds
 from steadygate.refit.release import Retraining
-from steadygate.report import Outcome, Report
+from steadygate.report import Outcome
 from steadygate.sources.launch import Launcher
 from steadygate.stats.splits import TEST, TRAIN, UNUSED
 from steadygate.studies.results import Preview, RefitPlan
@@ -34,7 +33,7 @@ def preview(options: Options, policy: Policy, progress: Progress) -> Preview:
             refits = _plan(retraining, retraining.stops_early(policy, report))
             notes, roles = (*notes, *retraining.notes), list(retraining.recipes)
     rules = policy.rules_for(str(report.task))
-    later = [rule for rule in rules if _awaits_refits(rule, report, roles)]
+    later = [rule for rule in list_applicable(policy, report) if _awaits_refits(rule, roles)]
     now = {
         name: settings
         for name, settings in policy.rules.items()
@@ -58,11 +57,9 @@ def preview(options: Options, policy: Policy, progress: Progress) -> Preview:
     )
 
 
-def _awaits_refits(rule: Rule, report: Report, roles: list[str]) -> bool:
+def _awaits_refits(rule: Rule, roles: list[str]) -> bool:
     role = "baseline" if rule.needs_baseline_refits else "candidate"
-    return (
-        rule.measure.startswith("refit.") and role in roles and not why_not_applicable(rule, report)
-    )
+    return rule.measure.startswith("refit.") and role in roles
 
 
 def _show_limits(rule: Rule) -> str:

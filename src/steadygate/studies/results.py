@@ -49,7 +49,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """The first cell is the split as it is. `helps` is `training`, `test` or `both`.
+    """The first cell is the split as it is. `helps` is `training`, `test`, `both` or `unclear`.
 
     `fewer_training` and `fewer_test` are the cells with a quarter of those rows, and `learning` is
     the gain from half of the training rows to all.

@@ -1,5 +1,19 @@
-"""Runs the command line as `python -m steadygate`."""
+"""The program's entry point, also for `python -m steadygate`."""
 
-from steadygate.cli import main
+import gc
+from typing import NoReturn
 
-main()
+
+def run() -> NoReturn:
+    # Collecting among the objects of the imports, now and at exit, would take a tenth of a run.
+    gc.set_threshold(50_000)
+    from steadygate.cli import main
+
+    try:
+        main()
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    run()

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 
 from steadygate.align.alignment import Alignment
 from steadygate.answers import Answers
@@ -90,6 +91,8 @@ def read_inputs(
     _require_measurable(predictions, options)
     predictions = replace(predictions, identical=_are_identical(predictions, origins, notes))
     origins = _fingerprint(origins, aligned, options)
+    # Arrow keeps what parsing freed, and NumPy could not reuse it.
+    pa.default_memory_pool().release_unused()
     notes += _describe_rows(predictions) + list(_describe_models(models, predicted))
     candidate = predicted.get("candidate")
     flags = {

@@ -47,14 +47,12 @@ def _align_scores(answers: Answers, problem: Problem) -> Floats | None:
     if scores.ndim == 2:
         _require_valid(answers, scores)
         places = _places(answers.classes, problem)
-        aligned = np.zeros((len(scores), len(problem.classes)))
+        aligned = np.zeros((len(scores), len(problem.classes)), order="F")
         if answers.kind == ScoreKind.RAW:
             # A class that the model does not know ranks below all that it does.
             aligned[:, np.setdiff1d(np.arange(len(problem.classes)), places)] = scores.min() - 1
-        if len(set(places)) == len(places):
-            aligned[:, places] += scores
-        else:
-            np.add.at(aligned.T, places, scores.T)  # --label-map has merged classes.
+        for column, place in enumerate(places):
+            aligned[:, place] += scores[:, column]  # --label-map may have merged classes.
         scores = aligned[:, 1].copy() if problem.task == Task.BINARY else aligned
     elif problem.task != Task.BINARY:
         raise GateError(
@@ -62,7 +60,8 @@ def _align_scores(answers: Answers, problem: Problem) -> Floats | None:
             "classes. Check the labels, or give a column for each class, as in column:p_*.",
             detail=f"The classes: {list_some(problem.classes, 12)}",
         )
-    return scores.clip(0, 1) if answers.kind == ScoreKind.PROBABILITIES else scores
+    strays = answers.kind == ScoreKind.PROBABILITIES and (scores.min() < 0 or scores.max() > 1)
+    return scores.clip(0, 1) if strays else scores
 
 
 def _require_valid(answers: Answers, scores: Floats) -> None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from steadygate.measure.consistency import list_flips, measure_consistency, measure_score_bins
 from steadygate.measure.per_class import measure_classes
 from steadygate.measure.plots import gather_plots
 from steadygate.measure.primary import name_primary, primary_metrics
-from steadygate.measure.quality import measure_quality
+from steadygate.measure.quality import plan_quality
 from steadygate.measure.resampled import Resampling, measure_custom, resample
 from steadygate.measure.rows import Rows
 from steadygate.metrics import UNIT
@@ -15,6 +16,7 @@ from steadygate.predictions import Custom, Predictions, Slicing
 from steadygate.report import Measure, Report, Slice
 from steadygate.stats.arrays import partition
 from steadygate.stats.level import Level
+from steadygate.stats.threads import run_all
 
 
 def measure(
@@ -74,8 +76,14 @@ def measure_rows(
 ) -> dict[str, Measure]:
     predictions, custom = rows.predictions, metric if isinstance(metric, Custom) else None
     primary, default = primary_metrics(predictions.problem.task, predictions.shared_scores, metric)
-    measures = measure_quality(rows) | measure_consistency(rows, top_k) | _count(rows)
-    measures = resample(rows, measures, resampling)
+    rows.prepare()
+    jobs = plan_quality(rows)
+    jobs.insert(0, partial(measure_consistency, rows, top_k))  # The longest goes first.
+    consistency, *quality = run_all(jobs, rows.size)
+    found = {
+        name: one for part in (*quality, consistency, _count(rows)) for name, one in part.items()
+    }
+    measures = resample(rows, found, resampling)
     if custom and (usual := measures.get(f"candidate.{default.name}")):
         measures |= measure_custom(rows, custom, resampling, rough=bool(usual.rough))
     return name_primary(measures, primary.name, default.name)

@@ -1,8 +1,9 @@
 """Each model's score on each metric, the paired gain, and the candidate's skill."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -37,19 +38,25 @@ class Score:
 
 
 def measure_quality(rows: Rows) -> dict[str, Measure]:
+    return {name: measure for job in plan_quality(rows) for name, measure in job().items()}
+
+
+def plan_quality(rows: Rows) -> list[Callable[[], dict[str, Measure]]]:
+    """Return a job for each metric. They can run side by side."""
     task, labelled = rows.predictions.problem.task, rows.labelled
     if labelled is None:
-        return {}
+        return []
     offered = {role: applicable_metrics(task, output.kind) for role, output in rows.outputs.items()}
-    measures: dict[str, Measure] = {}
-    for metric in offered["candidate"]:
+
+    def measure_one(metric: Metric) -> dict[str, Measure]:
         views = {
             role: labelled.view(role, metric.needs) for role in offered if metric in offered[role]
         }
         found, candidate = measure_metric(metric, views, rows)
-        measures |= found | measure_precision(metric.name, found, rows.level)
-        measures |= _measure_skill(metric, views["candidate"], candidate, rows.level)
-    return measures
+        found |= measure_precision(metric.name, found, rows.level)
+        return found | _measure_skill(metric, views["candidate"], candidate, rows.level)
+
+    return [partial(measure_one, metric) for metric in offered["candidate"]]
 
 
 def measure_metric(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from steadygate.predictions import Output, Predictions
 from steadygate.stats.arrays import Ints
 from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
+from steadygate.stats.threads import run_all
 
 Role = Literal["candidate", "baseline"]
 View = Decisions | Forecasts | Numbers
@@ -59,6 +61,19 @@ class Rows:
             if output.scores is not None
         }
         self._views: dict[tuple[Role, Needs], View] = {}
+
+    @property
+    def size(self) -> int:
+        """The number of scores that each model gives."""
+        return max((scores.values.size for scores in self.scores.values()), default=0)
+
+    def prepare(self) -> None:
+        """Sort and merge now, so that jobs which run side by side do not each do it."""
+        needs_order = self.classes or len(self.outputs) > 1
+        jobs: list[Callable[[], object]] = [
+            partial(getattr, scores, "rankings") for scores in self.scores.values() if needs_order
+        ]
+        run_all([*jobs, lambda: self.classes and self.cells], self.size)
 
     def take(self, rows: Ints) -> Rows:
         predictions = self.predictions.take(rows)

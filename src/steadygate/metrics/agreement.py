@@ -40,7 +40,8 @@ def spearman(old: Scores, new: Scores) -> Statistic:
 
 def distances(old: Floats, new: Floats) -> Floats:
     """Return how far each row's score moved; with several classes, the total variation."""
-    moved: Floats = np.abs(new - old)
+    moved: Floats = new - old
+    np.abs(moved, out=moved)
     return moved if moved.ndim == 1 else moved.sum(axis=1) / 2
 
 
@@ -49,10 +50,11 @@ def relative_mad(old: Scores, moved: Floats) -> Statistic:
     sample, values = old.sample, old.values.reshape(old.sample.size, -1)
     if (values == values[0]).all():
         raise UndefinedError("the baseline gives every row the same score")
-    deviations = values - np.average(values, axis=0, weights=sample.weight)
-    # The mean moves with the rows too; this term sums to 0 and carries that influence.
-    tilt = np.average(np.sign(deviations), axis=0, weights=sample.weight)
-    spread = (np.abs(deviations) - deviations * tilt).sum(axis=1)
+    spread, whole = np.zeros(sample.size), sample.whole.value
+    for column in values.T:
+        deviations = column - sample.add_up(column) / whole
+        # The mean moves with the rows too; this term sums to 0 and carries that influence.
+        spread += np.abs(deviations) - deviations * (sample.add_up(np.sign(deviations)) / whole)
     return sample.total(moved) / sample.total(spread / old.values.ndim)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -123,10 +123,17 @@ class Scores:
     sample: Sample
     values: Floats
 
-    @cached_property
+    # Not a cached_property, whose lock in Python 3.11 would make the two models take turns.
+    _rankings: list[Ranking] = field(default_factory=list, init=False, repr=False)
+
+    @property
     def rankings(self) -> list[Ranking]:
-        columns = [self.values] if self.values.ndim == 1 else self.values.T
-        return [Ranking.of(np.ascontiguousarray(column), self.sample) for column in columns]
+        if not self._rankings:
+            columns = [self.values] if self.values.ndim == 1 else self.values.T
+            self._rankings[:] = [
+                Ranking.of(np.ascontiguousarray(column), self.sample) for column in columns
+            ]
+        return self._rankings
 
 
 @dataclass(frozen=True)

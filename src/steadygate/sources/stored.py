@@ -70,7 +70,7 @@ def _answer(role: str, origin: Origin, columns: dict[str, Column]) -> Answers:
     label = f"The {role} {origin.name}"
     if len(columns) == 1:
         return Answers(label, column=next(iter(columns.values())))
-    scores = np.column_stack([column.require_finite(FIX) for column in columns.values()])
+    scores = np.stack([column.require_finite(FIX) for column in columns.values()]).T
     classes = tuple(map(class_name, columns))
     return Answers(label, classes=classes, scores=scores, kind=ScoreKind.PROBABILITIES)
 

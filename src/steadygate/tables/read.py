@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,9 @@ def read_table(source: Any, purpose: str, expected: Sequence[str]) -> tuple[Tabl
     other = "lines" if ".json" in path.suffixes else "delimited"
     kind = "parquet" if path.is_dir() else table_format(path) or other
     try:
-        return _READERS[kind](source, path, expected), Origin(source, hash_path(path))
+        with ThreadPoolExecutor(1) as aside:
+            digest = aside.submit(hash_path, path)
+            return _READERS[kind](source, path, expected), Origin(source, digest.result())
     except GateError:
         raise
     except Exception as error:

@@ -28,10 +28,14 @@ lock: .venv/.installed
 		--upgrade --output-file container/requirements.txt
 
 bench: .venv/.installed
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/speed.py peers
+	$(BIN)/python benchmarks/features.py
 
 calibration: .venv/.installed
 	$(BIN)/python benchmarks/calibration.py
+	$(BIN)/python benchmarks/refits.py
+	$(BIN)/python benchmarks/planted.py
+	$(BIN)/python benchmarks/releases.py
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -77,17 +77,19 @@ def simulate_blocks(scenario, runs, slices=0):
     return blocked[True] / runs
 
 
-# The candidate of the second five-class scenario is 3 points less accurate.
+# Each release with its true drop. That of the five classes is 3 points of accuracy.
 RELEASES = {
-    "AUC 0.85, 1,000 rows": (Scenario(1000, drop=0), Scenario(1000, drop=0.03)),
-    "5 classes, 1,000 rows": (
-        Scenario(1000, "multiclass", drop=0),
-        Scenario(1000, "multiclass", drop=0.027),
+    "AUC 0.85, 1,000 rows": Scenario(1000, drop=0.03),
+    "5 classes, 1,000 rows": Scenario(1000, "multiclass", drop=0.0303),
+    "5 classes, 1,000 rows, noise correlated 0.97": Scenario(
+        1000, "multiclass", drop=0.0303, correlation=0.97
     ),
-    "regression, 1,000 rows": (
-        Scenario(1000, "regression", drop=0),
-        Scenario(1000, "regression", drop=0.03),
+    "5 classes, 2,000 rows": Scenario(2000, "multiclass", drop=0.0303),
+    "RMSE, 1,000 rows": Scenario(1000, "regression", drop=0.03),
+    "RMSE, 1,000 rows, errors correlated 0.97": Scenario(
+        1000, "regression", drop=0.03, correlation=0.97
     ),
+    "RMSE, 3,000 rows": Scenario(3000, "regression", drop=0.03),
 }
 
 
@@ -108,7 +110,7 @@ def describe_coverage(name, runs):
 
 
 def describe_blocks(name, runs):
-    equal, worse = RELEASES[name]
+    worse, equal = RELEASES[name], replace(RELEASES[name], drop=0)
     rates = (
         simulate_blocks(equal, runs),
         simulate_blocks(equal, runs, 5),

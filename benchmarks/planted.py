@@ -70,4 +70,4 @@ if __name__ == "__main__":
         "Planted by | Named, blocked | Unnamed, found | 50 healthy slices, blocked | Healthy, a "
         "segment shown"
     )
-    print_table(header, describe, CASES, int(sys.argv[1]) if len(sys.argv) > 1 else 400)
+    print_table(header, describe, CASES, int(sys.argv[1]) if len(sys.argv) > 1 else 200)

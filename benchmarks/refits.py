@@ -13,6 +13,7 @@ from harness import print_table
 
 # The classes' means lie at plus and minus this, in five dimensions of unit noise.
 CENTRE = np.array([0.7, 0.4, 0.2, 0.0, 0.0])
+TRUTH_FITS = 1500
 LAX = {"rules": {"refit.primary.std": {"warn_above": 0.5}}}
 CASES = {
     "300 rows, 50 splits": (300, 0.7, {"splits": 50}),
@@ -32,7 +33,7 @@ def draw(rng, rows):
 def find_truth(train_rows):
     """Return the mean true accuracy of the recipe, and the mean true gain of its last features."""
     rng, accuracies = np.random.default_rng(0), []
-    for _ in range(1500):
+    for _ in range(TRUTH_FITS):
         features, y = draw(rng, train_rows)
         for kept in ([0, 1, 2, 3, 4], [0, 1]):
             fit = LinearDiscriminantAnalysis().fit(features.to_numpy()[:, kept], y)
@@ -82,4 +83,4 @@ def describe(name, runs):
 
 if __name__ == "__main__":
     header = "Case | `refit.M` covers | `refit.gain.M` covers | Uncorrected covers | Mean splits"
-    print_table(header, describe, CASES, int(sys.argv[1]) if len(sys.argv) > 1 else 400)
+    print_table(header, describe, CASES, int(sys.argv[1]) if len(sys.argv) > 1 else 300)

@@ -51,6 +51,10 @@ DATA = {
         "multiclass",
         lambda: read("hour.csv", "hr", BIKE_EXTRAS[:2]),
     ),
+    "Wine Quality, as amounts": (
+        "regression",
+        lambda: read("winequality-white.csv", "quality", sep=";"),
+    ),
     "Bike Sharing, rentals": ("regression", lambda: read("hour.csv", "cnt", BIKE_EXTRAS)),
 }
 

@@ -94,13 +94,15 @@ def many_scores(peers):
         FOLDER / "scores.csv", index=False
     )
     job = "B: 1,000,000 rows of scores, CSV"
-    ours, bare = race([gate(f"{SCORES} scores.csv"), script(BARE)])
-    print_row(job, ours, "a script with no intervals", bare)
+    references = {"a script with no intervals": script(BARE)}
     if peers:
         peer = install_peer("modeldiff-ml", "modeldiff-ml==0.4.0")
         line = "compare --data scores.csv --target y --baseline-pred old --candidate-pred new"
-        command = [peer, *line.split(), "--task", "binary_classification", "--metric", "log_loss"]
-        print_row(job, ours, "modeldiff-ml 0.4.0", *race([command], 3, (0,)))
+        task = ["--task", "binary_classification", "--metric", "log_loss"]
+        references["modeldiff-ml 0.4.0"] = [peer, *line.split(), *task]
+    ours, *others = race([gate(f"{SCORES} scores.csv"), *references.values()])
+    for name, theirs in zip(references, others, strict=True):
+        print_row(job, ours, name, theirs)
     make_scores(10_000_000).to_parquet(FOLDER / "scores.parquet")
     print_row(
         "B at 10,000,000 rows, Parquet", *race([gate(f"{SCORES} scores.parquet")], 3), "B", ours

@@ -180,3 +180,13 @@ def test_a_flawless_macro_average_is_as_wide_as_a_flawless_proportion():
     assert measures["candidate.balanced_accuracy"].low == pytest.approx(
         measures["candidate.accuracy"].low, abs=0.001
     )
+
+
+def test_tiny_classes_that_are_never_hit_do_not_hide_the_skill_on_the_others():
+    truth = np.repeat(list("abcde"), [500, 500, 2, 3, 4])
+    said = np.where(np.arange(len(truth)) % 4 == 0, "a", np.where(truth == "a", "a", "b"))
+    report = check(pd.DataFrame({"y": truth, "new": said}), baseline="none")
+    found = report.measures["candidate.balanced_accuracy"]
+    assert (found.value, found.low) == pytest.approx((0.35, 0.342), abs=1e-3)
+    assert found.high > 0.5
+    assert report.verdict == "warn"

@@ -5,7 +5,8 @@ rules:
   # Is the candidate worse?
   relative_gain.primary:
     warn_below: -0.005
-    block_below: -0.005
+    # A new seed alone moves a forest's RMSE by about 1%.
+    block_below: {regression: -0.015, other: -0.005}
     evidence: significant
     optional: true
   large_drop: # too large to ship on any evidence
@@ -15,7 +16,7 @@ rules:
   slice_drop:
     measure: relative_gain.primary
     slices: each
-    block_below: -0.005
+    block_below: {regression: -0.015, other: -0.005}
     evidence: significant
     alpha: 0.01
     optional: true

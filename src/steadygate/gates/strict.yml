@@ -3,7 +3,10 @@ version: 1
 extends: default
 rules:
   relative_gain.primary:
+    block_below: -0.005
     evidence: worst_case
+  slice_drop:
+    block_below: -0.005
   relative_gain.brier:
     evidence: worst_case
   class_recall_drop:

@@ -11,7 +11,7 @@ import numpy as np
 from steadygate.stats.arrays import Bools, Floats, Ints, divide, renumber, sum_by
 from steadygate.stats.ranking import Ranking
 from steadygate.stats.sample import Sample
-from steadygate.stats.statistic import Statistic, UndefinedError
+from steadygate.stats.statistic import MeanOfShares, Statistic, UndefinedError
 
 FEWEST_ROWS = 10
 
@@ -184,7 +184,8 @@ def average_classes(
     # A class that lies in few groups fits those too well in the same way.
     slope *= np.sqrt(1 + (units < rows) / np.maximum(units - 1, 1))
     ratios = part.chain(ratio * over, slope) + whole.chain(0.0, -smoothed * slope)
-    return ratios.sum() / float(over.sum())
+    mean = ratios.sum() / float(over.sum())
+    return MeanOfShares(mean, ratio[over], rows[over]) if len(sides) == 1 else mean
 
 
 def average_linearised(parts: Iterable[tuple[float, Floats]]) -> Statistic:

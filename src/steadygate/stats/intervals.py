@@ -21,7 +21,7 @@ from steadygate.stats.spread import (
     count_effective_units,
     measure_spread,
 )
-from steadygate.stats.statistic import Proportion, Statistic
+from steadygate.stats.statistic import MeanOfShares, Proportion, Statistic
 
 Bounds = tuple[float, float]
 
@@ -93,6 +93,8 @@ def estimate(statistic: Statistic, sample: Sample, scale: Scale, level: Level) -
     if level.bare:
         return _bare(statistic)
     spread = measure_spread(statistic, sample)
+    if isinstance(statistic, MeanOfShares) and scale.thin and sample.simple:
+        return _combine_shares(statistic, math.sqrt(spread.variance), level)
     if not isinstance(statistic, Proportion):
         return _delta(statistic, _as_textbook(spread, sample, scale), sample, scale, level)
     share = statistic.value
@@ -165,6 +167,18 @@ def divide_intervals(top: Interval, bottom: Interval, correlation: float) -> Int
         method=f"{top.method}, fieller",
         std_error=math.sqrt(max(variance, 0.0)) / bottom.value,
     )
+
+
+def _combine_shares(mean: MeanOfShares, std_error: float, level: Level) -> Interval:
+    """Add each share's own arms in squares (Zou and Donner 2008).
+
+    A tiny class that was never hit may raise the mean, but cannot lower it.
+    """
+    pairs = zip(mean.shares.tolist(), mean.rows.tolist(), strict=True)
+    arms = [np.subtract(wilson(share, rows, level.z), share) for share, rows in pairs if rows]
+    down, up = np.linalg.norm(arms, axis=0) / len(mean.shares)
+    low, high = max(mean.value - down, 0.0), min(mean.value + up, 1.0)
+    return Interval(mean.value, low, high, "wilson by class", std_error, rough=True)
 
 
 def _bare(statistic: Statistic) -> Interval:

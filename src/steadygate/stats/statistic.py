@@ -111,4 +111,13 @@ class Proportion(Statistic):
         self.among = among
 
 
+class MeanOfShares(Statistic):
+    """The mean of independent `shares`, each of so many `rows`. A share of no rows is exact."""
+
+    def __init__(self, mean: Statistic, shares: Floats, rows: Floats) -> None:
+        super().__init__(mean.value, mean.gradient)
+        self.shares = shares
+        self.rows = rows
+
+
 Operand = Statistic | float | Floats

@@ -81,10 +81,7 @@ def simulate_blocks(scenario, runs, slices=0):
 RELEASES = {
     "AUC 0.85, 1,000 rows": Scenario(1000, drop=0.03),
     "5 classes, 1,000 rows": Scenario(1000, "multiclass", drop=0.0303),
-    "5 classes, 1,000 rows, noise correlated 0.97": Scenario(
-        1000, "multiclass", drop=0.0303, correlation=0.97
-    ),
-    "5 classes, 2,000 rows": Scenario(2000, "multiclass", drop=0.0303),
+    "5 classes, 1,200 rows": Scenario(1200, "multiclass", drop=0.0303),
     "RMSE, 1,000 rows": Scenario(1000, "regression", drop=0.03),
     "RMSE, 1,000 rows, errors correlated 0.97": Scenario(
         1000, "regression", drop=0.03, correlation=0.97
@@ -113,8 +110,8 @@ def describe_blocks(name, runs):
     worse, equal = RELEASES[name], replace(RELEASES[name], drop=0)
     rates = (
         simulate_blocks(equal, runs),
-        simulate_blocks(equal, runs, 5),
-        simulate_blocks(worse, runs),
+        simulate_blocks(equal, runs // 2, 5),
+        simulate_blocks(worse, runs // 2),
     )
     return [name, *(f"{rate:.1%}" for rate in rates)]
 

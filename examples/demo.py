@@ -61,8 +61,9 @@ def main():
     make_customers(8000, rng).to_csv(FOLDER / "val.csv", index=False)
     train(history[:6000], "old.joblib")
     train(history, "new.joblib")
-    # A faulty export has recorded tenure in days.
-    train(history.assign(tenure=history.tenure * 30), "broken.joblib")
+    # A faulty export has lost two in five of those who left in one region.
+    lost = (history.region == "west") & (rng.random(len(history)) < 0.4)
+    train(history.assign(churn=history.churn.mask(lost, "No")), "broken.joblib")
     gate("Retrained on twice the rows", "--candidate new.joblib --refit --out passed", 0)
     gate(
         "Retrained on a faulty export", "--candidate broken.joblib --slice region --out blocked", 1

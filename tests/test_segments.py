@@ -7,6 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from kit import amounts, check, check_classes, class_scores, result, scores
+from steadygate.render.markdown import render_markdown
 
 
 def customers_with(damaged, rows=6000):
@@ -32,6 +33,13 @@ def test_a_damaged_segment_is_found_and_put_in_words(damaged, words):
     assert (segment.name, segment.rows) == (words, inside.sum())
     part, gain = data[inside], segment.measures["gain.roc_auc"]
     assert gain.low < roc_auc_score(part.y, part.new) - roc_auc_score(part.y, part.old) < gain.high
+
+
+def test_a_segment_whose_scores_all_shift_is_found_though_its_auc_holds():
+    data = scores(4000)
+    report = check(data.assign(new=data.new.where(data.region != "north", data.old / 20)))
+    assert [part.name for part in report.segments] == ["region = north"]
+    assert "rows, gain in Brier score -" in render_markdown(report)
 
 
 def test_segments_block_only_under_a_rule():

@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from steadygate.options import settle_options
 from steadygate.policy import load_policy
 from steadygate.progress import Progress
 from steadygate.publish.outlets import keep_history, require_outlets, track
 from steadygate.report import Report
 from steadygate.run import run
+from steadygate.settling import settle_options
 
 _OUTLETS = ("history", "mlflow_experiment", "mlflow_run")
 

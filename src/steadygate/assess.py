@@ -18,11 +18,12 @@ from steadygate.measure.evidence import list_cautions, measure_flags
 from steadygate.measure.primary import primary_metrics, require_known_metric
 from steadygate.measure.resampled import Resampling
 from steadygate.measure.rows import Rows
-from steadygate.options import PROPORTION_METHODS, Options, is_function, is_none, name_gate
+from steadygate.options import PROPORTION_METHODS, Options, is_function, is_none
 from steadygate.policy import Policy
 from steadygate.progress import Progress
 from steadygate.report import Provenance, Report
 from steadygate.segments import find_segments
+from steadygate.settling import name_gate
 from steadygate.sources.launch import Launcher, Loading, Stored
 from steadygate.stats.level import Level
 

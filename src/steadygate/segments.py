@@ -11,10 +11,10 @@ from steadygate.inputs import Inputs
 from steadygate.measure.quality import measure_metric
 from steadygate.measure.row_gains import list_row_gains
 from steadygate.measure.rows import Rows
-from steadygate.metrics import Metric
+from steadygate.metrics import METRICS, Metric, Needs
 from steadygate.metrics.views import FEWEST_ROWS
 from steadygate.options import Options
-from steadygate.predictions import Design, Predictions
+from steadygate.predictions import Design, Predictions, ScoreKind
 from steadygate.report import Measure, Measures, Slice
 from steadygate.stats.arrays import Array, Bools, Ints, renumber
 from steadygate.stats.level import BARE, Level
@@ -25,7 +25,7 @@ from steadygate.tables.roles import FEWEST_NAMED_ROWS, role_columns, slice_colum
 MOST_ROWS, MOST_CELLS, AMPLE_ROWS = 60_000, 5_000_000, 10_000
 MOST_SEGMENTS = 5
 # For each half. Its search ends at the first segment that fails, so these need no correction.
-ALPHA = 0.025
+ALPHA, SHIFT_ALPHA = 0.025, 0.001
 # The rows of a few people are their records, however many rows they have.
 FEWEST_GROUPS = 10
 TIME_BLOCKS = 20
@@ -121,13 +121,22 @@ def _is_worse(part: Predictions, rest: Rows, metric: Metric) -> bool:
         groups is not None and len(np.unique(groups)) < FEWEST_GROUPS
     ):
         return False
-    gain = _measure_gain(Rows(part, Level()), metric)
+    rows, witnesses = Rows(part, Level()), {metric: ALPHA}
+    if metric.needs == Needs.SCORES:
+        # Scores that all shift together keep their order inside the segment, so AUC is blind there.
+        probabilities = part.shared_scores == ScoreKind.PROBABILITIES
+        witnesses[METRICS["brier" if probabilities else "balanced_accuracy"]] = SHIFT_ALPHA
+    return any(_drops(rows, rest, witness, alpha) for witness, alpha in witnesses.items())
+
+
+def _drops(rows: Rows, rest: Rows, metric: Metric, alpha: float) -> bool:
+    gain = _measure_gain(rows, metric)
     if gain.value is None or gain.p_value is None or not gain.std_error:
         return False
-    if gain.value >= 0 or gain.p_value / 2 > ALPHA or (gain.rows or 0) < FEWEST_ROWS:
+    if gain.value >= 0 or gain.p_value / 2 > alpha or (gain.rows or 0) < FEWEST_ROWS:
         return False
     usual = min(_measure_gain(rest, metric).value or 0, 0)
-    return bool(ndtr((gain.value - usual) / gain.std_error) <= ALPHA)
+    return bool(ndtr((gain.value - usual) / gain.std_error) <= alpha)
 
 
 def _measure_gain(rows: Rows, metric: Metric) -> Measure:

@@ -182,6 +182,10 @@ def test_a_git_baseline_refits_and_extra_packages(image, forge):
         "baseline": "git:main:old.joblib",
         "requirements": needs,
     }
-    done = image.act(forge, **inputs | changes, refit="true", splits="3")
+    done = image.act(
+        forge, **inputs | changes, refit="true", splits="3", format="pdf,html", history="runs.jsonl"
+    )
     assert done.returncode == 0, done.stderr
     assert "Refits: ROC AUC" in done.stdout
+    assert Path("steadygate-report/report.pdf").read_bytes().startswith(b"%PDF")
+    assert Path("runs.jsonl").stat().st_uid == RUNNER

@@ -221,3 +221,9 @@ def test_a_slice_that_the_baseline_had_exactly_right_is_judged():
     frame = amounts().assign(part=["exact"] * 50 + ["rest"] * 550)
     frame["old"] = frame.old.mask(frame.part == "exact", frame.y)
     assert result(check(frame, slice="part"), "slice_drop", "part=exact").outcome == "block"
+
+
+def test_a_small_slice_whose_scores_all_shift_is_blocked_though_its_auc_holds():
+    data = scores(40_000).assign(small=np.arange(40_000) < 400)
+    report = check(data.assign(new=data.old.where(~data.small, data.old / 10)), slice="small")
+    assert tripped(report) == {"slice_shift": "block"}

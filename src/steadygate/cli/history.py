@@ -42,7 +42,6 @@ def calibrate_command(history: str | None, name: str | None, report: str | None)
     from steadygate.history.limits import limit_by_churn, limit_by_history, list_accepted
     from steadygate.history.store import read_history
     from steadygate.render.calibration import write_from_churn, write_from_history
-    from steadygate.render.history import describe_damage
 
     if report and history:
         raise GateError("--history and --report are two places to start from. Give one.")
@@ -62,7 +61,7 @@ def calibrate_command(history: str | None, name: str | None, report: str | None)
         )
     ((title, runs),) = gates.items()
     if past.damaged:
-        say(describe_damage(past))
+        say(past.damage)
     accepted = list_accepted(runs)
     click.echo(write_from_history(limit_by_history(accepted), len(accepted), title), nl=False)
     return 0

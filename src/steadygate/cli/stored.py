@@ -6,7 +6,8 @@ import click
 
 from steadygate.cli.console import show_paths
 from steadygate.errors import GateError
-from steadygate.options import Options, convert_option
+from steadygate.options import Options
+from steadygate.settling import convert_option
 
 
 @click.command("publish")

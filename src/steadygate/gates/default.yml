@@ -43,6 +43,13 @@ rules:
     evidence: significant
     alpha: 0.001
     optional: true
+  slice_shift: # and to a slice whose scores all shift together
+    measure: relative_gain.brier
+    slices: each
+    block_below: -0.10
+    evidence: significant
+    alpha: 0.001
+    optional: true
 
   # Does it behave differently? A much better model can be blocked here, on purpose:
   # someone must accept the change.

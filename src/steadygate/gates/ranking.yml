@@ -5,3 +5,4 @@ rules:
   consistency.mad: null
   consistency.relative_mad: null
   relative_gain.brier: null
+  slice_shift: null

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from steadygate.archive import rebuild
-from steadygate.errors import GateError
+from steadygate.errors import GateError, count, list_some
 from steadygate.files import require_file, to_utf8
 from steadygate.report import Outcome, Report, Verdict
 from steadygate.writing import adopt, make_folder
@@ -43,6 +43,13 @@ class History:
     runs: tuple[Run, ...]
     damaged: tuple[int, ...]
 
+    @property
+    def damage(self) -> str:
+        lines = self.damaged
+        return f"Passed over {count(len(lines), 'damaged line')} ({list_some(lines, 5)})." * bool(
+            lines
+        )
+
     def list_gates(self, wanted: str | None) -> dict[str, list[Run]]:
         """Group the finished runs that can be compared. A repeated run counts once, as its last."""
         gates: dict[str, dict[object, Run]] = {}
@@ -59,8 +66,10 @@ class History:
                 same[inputs] = run
         if not gates:
             named = f" named {wanted!r}" if wanted else ""
+            damage = f" {self.damage}".rstrip()
             raise GateError(
-                f"{self.name} holds no finished run{named}. Add some with `check --history`."
+                f"{self.name} holds no finished run{named}.{damage} Add some with `check "
+                "--history`."
             )
         return {title: list(runs.values()) for title, runs in gates.items()}
 

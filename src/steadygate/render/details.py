@@ -4,7 +4,13 @@ from steadygate.catalog import CATALOG
 from steadygate.errors import shorten
 from steadygate.render.findings import TRIPPED
 from steadygate.render.page import Table
-from steadygate.render.summary import CONSISTENCY, RANDOM_ERROR, SEGMENTS, worst_first
+from steadygate.render.summary import (
+    CONSISTENCY,
+    RANDOM_ERROR,
+    SEGMENTS,
+    choose_slice_metric,
+    worst_first,
+)
 from steadygate.render.tables import (
     list_metrics,
     show_measure,
@@ -19,6 +25,7 @@ RECORD = "Rules and inputs"
 
 def list_details(report: Report) -> dict[str, dict[str, Table]]:
     primary, agreement = str(report.primary), ["consistency.match_rate", "consistency.mad"]
+    sliced = choose_slice_metric(report)
     flips = {"consistency.flips_down": "flips out", "consistency.flips_up": "flips in"}
     classes = tabulate_parts(report, worst_first(report.classes, "recall"), "recall", list(flips))
     renamed = {CATALOG[name].title: title for name, title in flips.items()}
@@ -47,7 +54,7 @@ def list_details(report: Report) -> dict[str, dict[str, Table]]:
                 tuple(renamed.get(title, title) for title in classes.header), classes.rows
             ),
             "Slices, worst first": tabulate_parts(
-                report, worst_first(report.slices, primary), primary, agreement
+                report, worst_first(report.slices, sliced), sliced, agreement
             ),
             "Refits": tabulate_measures(report, refits),
         },

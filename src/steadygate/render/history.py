@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from steadygate.catalog import CATALOG
-from steadygate.errors import count, list_some
+from steadygate.errors import count
 from steadygate.history.store import History, Run
 from steadygate.history.trends import FEWEST_RUNS, RECENT_RUNS, Trend, count_candidates, find_trends
 from steadygate.numerals import decimals_for, show, show_p
@@ -35,15 +35,9 @@ def present_history(history: History, name: str | None, measures: Sequence[str])
     tally = Counter(run.verdict for run in history.runs)
     verdicts = ", ".join(f"{tally[verdict]:,} {verdict}" for verdict in Verdict if tally[verdict])
     context = (
-        f"Read {count(len(history.runs), 'run')} from {history.name}: {verdicts}. "
-        f"{describe_damage(history)}"
+        f"Read {count(len(history.runs), 'run')} from {history.name}: {verdicts}. {history.damage}"
     )
     return Page("History", context.strip(), tuple(sections))
-
-
-def describe_damage(history: History) -> str:
-    lines = history.damaged
-    return f"Passed over {count(len(lines), 'damaged line')} ({list_some(lines, 5)})." * bool(lines)
 
 
 def _describe_trends(trends: list[Trend], runs: list[Run]) -> Iterator[str]:

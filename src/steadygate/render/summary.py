@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from steadygate.catalog import CATALOG
+from steadygate.catalog import CATALOG, resolve
 from steadygate.errors import count, shorten
 from steadygate.metrics import METRICS
 from steadygate.numerals import decimals_for, show, show_share
-from steadygate.render.findings import group_by_rule, list_headline_findings, offer_waiver
+from steadygate.render.findings import TRIPPED, group_by_rule, list_headline_findings, offer_waiver
 from steadygate.render.page import Page, Section
 from steadygate.render.tables import (
     BETTER,
@@ -100,6 +100,19 @@ def worst_first(parts: Sequence[Slice], metric: str) -> list[Slice]:
     return sorted(parts, key=badness)
 
 
+def choose_slice_metric(report: Report) -> str:
+    """Return the metric that slices are shown by: one on which some tripped, or the primary one."""
+    names = {part.name for part in report.slices}
+    tripped = [
+        CATALOG[name].metric
+        for result in report.rules
+        if result.slice in names
+        and result.outcome in TRIPPED
+        and (name := resolve(result.measure, report.primary)) in CATALOG
+    ]
+    return next(filter(None, tripped), str(report.primary))
+
+
 def _context(report: Report) -> str:
     inputs = report.provenance.inputs if report.provenance else {}
     names = {role: shorten(origin.name, 60) for role, origin in inputs.items()}
@@ -118,10 +131,17 @@ def _context(report: Report) -> str:
 
 
 def _segments(report: Report) -> Iterator[str]:
-    title = METRICS[str(report.primary)].title
     for part in report.segments or ():
-        gain = show_measure(part.measures["gain.primary"], signed=True)
-        yield f"{shorten(part.name, 160)}: {count(part.rows, 'row')}, gain in {title} {gain}"
+        gains = {
+            name: part.measures.get(f"gain.{name}")
+            for name in (str(report.primary), "brier", "balanced_accuracy")
+        }
+        worse = [
+            name for name, gain in gains.items() if direction(gain, report.confidence) == WORSE
+        ]
+        metric = worse[0] if worse else str(report.primary)
+        shown = f"gain in {METRICS[metric].title} {show_measure(gains[metric], signed=True)}"
+        yield f"{shorten(part.name, 160)}: {count(part.rows, 'row')}, {shown}"
 
 
 def _random_error(report: Report) -> Section:
@@ -142,7 +162,7 @@ def _random_error(report: Report) -> Section:
         ROUGH in cell for row in table.rows for cell in row
     )
     lines = (
-        *_worst(report, report.slices, metrics[0], "slice", "slices"),
+        *_worst(report, report.slices, choose_slice_metric(report), "slice", "slices"),
         *_worst(report, report.classes, "recall", "class", "classes"),
         *describe_refits(report),
     )

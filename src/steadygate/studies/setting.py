@@ -13,11 +13,12 @@ from steadygate.errors import GateError
 from steadygate.inputs import list_content_columns
 from steadygate.measure.primary import primary_metrics, require_known_metric
 from steadygate.metrics import Metric
-from steadygate.options import NONE, STUDY_OPTIONS, Options, is_function, is_none, settle_options
+from steadygate.options import NONE, STUDY_OPTIONS, Options, is_function, is_none
 from steadygate.policy.load import Source, load_policy
 from steadygate.predictions import ScoreKind
 from steadygate.refit.pool import Pool
 from steadygate.refit.recipe import Recipe
+from steadygate.settling import settle_options
 from steadygate.sources.custom import open_metric
 from steadygate.sources.launch import Launcher
 from steadygate.sources.models import Model

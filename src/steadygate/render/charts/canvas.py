@@ -115,7 +115,8 @@ class Canvas:
     ) -> None:
         turned = f' transform="rotate({turn} {x:g} {y:g})"' if turn else ""
         attributes = f'x="{x:g}" y="{y:g}" text-anchor="{anchor}" fill="currentColor"{turned}'
-        self._add("text", colour, attributes, escape(_fit(one_line(words), room)))
+        if words:
+            self._add("text", colour, attributes, escape(_fit(one_line(words), room)))
 
     def key(self, entries: dict[str, str], x: float = 4) -> None:
         """Write along the top what each colour stands for."""

@@ -9,7 +9,7 @@ from steadygate.numerals import decimals_for, show
 from steadygate.render.charts.kinds import Axes, Tree, draw_forest
 from steadygate.render.findings import TRIPPED
 from steadygate.render.page import Figure
-from steadygate.render.summary import worst_first
+from steadygate.render.summary import choose_slice_metric, worst_first
 from steadygate.render.tables import BETTER, WORSE, direction, list_metrics, show_gain, show_measure
 from steadygate.report import Curve, Measure, Report
 
@@ -47,7 +47,7 @@ def _gains(report: Report, metrics: list[str], worse: list[str]) -> Iterator[Fig
     # One wild interval must not squeeze the others to nothing.
     most = 4 * max(abs(number or 0) for number in (*trees[0].numbers, 0.025))
     reach = [min(max(number or 0, -most), most) for tree in trees for number in tree.numbers]
-    reach += [0, *(tree.limit or 0 for tree in trees)]
+    reach += [0, *(number or 0 for tree in trees for number in (tree.numbers[0], tree.limit))]
     names = list_some((METRICS[name].title for name in worse), 3)
     found = f"Worse beyond noise: {names}." if worse else "No metric is worse beyond noise."
     yield Figure(
@@ -111,7 +111,8 @@ def _show_change(report: Report, metric: str) -> str:
 
 
 def _slices(report: Report) -> Figure:
-    metric, title = str(report.primary), METRICS[str(report.primary)].title
+    metric = choose_slice_metric(report)
+    title = METRICS[metric].title
     parts = worst_first(report.slices, metric)[:MOST_SLICES]
     tripped = {result.slice for result in report.rules if result.outcome in TRIPPED}
     kind, trees = "gain" if report.facts["baseline"] else "candidate", []

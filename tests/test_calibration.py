@@ -42,5 +42,5 @@ def test_a_planted_regression_is_blocked_and_found():
 
 def test_the_corrected_interval_covers_where_the_usual_one_does_not(monkeypatch):
     monkeypatch.setattr(refits, "TRUTH_FITS", 100)
-    corrected, paired, usual, _ = refits.simulate("300 rows, early stopping", 20)
+    corrected, paired, usual, _ = refits.simulate("300 rows, early stopping", 40)
     assert min(corrected, paired) >= 0.85 > 0.7 > usual

@@ -55,6 +55,7 @@ def assess(
 
         retraining = Retraining(inputs, launcher, options)
         report = retraining.run(report, policy, choose_level(options), progress)
+        provenance = replace(provenance, inputs={**provenance.inputs, **retraining.origins})
     provenance = replace(provenance, seconds=round(time.monotonic() - started, 3))
     return judge(replace(report, provenance=provenance), policy)
 

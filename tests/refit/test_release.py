@@ -247,6 +247,9 @@ def test_a_recipe_stands_in_for_what_cannot_be_retrained(cli):
             (int(row["seed"]), float(row["score"])) for row in csv.DictReader(sheet)
         ] == expected
     assert "python:train:make" in run.out
+    assert "LogisticRegression" in Path("steadygate-report/model-card-section.md").read_text(
+        "utf-8"
+    )
 
 
 def test_an_unfitted_booster_gets_the_labels_that_it_needs():

@@ -77,7 +77,10 @@ def test_leaving_out_a_feature_is_as_if_the_recipe_never_had_it():
 
 def test_diagnose_tells_which_rows_would_help():
     assert (
-        steadygate.diagnose(fit_pipeline(), **OPTIONS | {"data": customers(2000)}).helps == "test"
+        steadygate.diagnose(
+            fit_pipeline(), **OPTIONS | {"data": customers(2000), "splits": 24}
+        ).helps
+        == "test"
     )
     rng = np.random.default_rng(0)
     wide = pd.DataFrame(rng.normal(size=(400, 60))).add_prefix("x").assign(y=rng.normal(size=400))

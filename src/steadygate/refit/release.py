@@ -15,7 +15,7 @@ from steadygate.refit.ledger import Ledger
 from steadygate.refit.pool import Draw, Pool, draw_rounds
 from steadygate.refit.recipe import Fit, Recipe
 from steadygate.refit.stopping import CHECK_EVERY, may_stop
-from steadygate.report import Measures, Outcome, Refits, Report
+from steadygate.report import Measures, Origin, Outcome, Refits, Report
 from steadygate.sources.launch import Launcher
 from steadygate.sources.models import Model
 from steadygate.stats.level import Level
@@ -34,6 +34,7 @@ class Retraining:
         self.pool = replace(pool, custom=inputs.custom)
         self.splitter = self.pool.plan_splits(options)
         self.notes: list[str] = []
+        self.origins: dict[str, Origin] = {}
         self.recipes = {"candidate": self._open("candidate")}
         if options.baseline_recipe is not None:
             self.recipes["baseline"] = self._open("baseline")
@@ -101,6 +102,7 @@ class Retraining:
         if model is None or named is not None:
             source = self._launcher.open_code(named, "recipe", role)
             model = Model(source, inputs.tables[0], self._options, inputs.prediction_columns, model)
+            self.origins[f"{role}_recipe"] = model.origin
             self.notes.append(f"Refits of the {role} use the recipe {model.origin.name}.")
         return Recipe(model, role, self.pool, self._options)
 

@@ -22,7 +22,8 @@ def render_card(report: Report) -> str | None:
             f"Split seeds: {list_some((split.seed for split in report.refits.splits), MOST_SEEDS)}."
         )
     versions = {**provenance.libraries, **(candidate.libraries or {})}
-    settings = tuple((candidate.settings or {}).items())
+    recipe = provenance.inputs.get("candidate_recipe", candidate)
+    settings = tuple((candidate.settings or recipe.settings or {}).items())
     sections = (
         Section(
             RANDOM_ERROR,

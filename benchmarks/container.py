@@ -15,7 +15,7 @@ from image import Image
 
 JOBS = {
     "A in the image": MODELS,
-    "A with PDF": f"{MODELS} --format json,html,pdf",
+    "A with PDF": f"{MODELS} --format html,pdf",
     "B in the image": f"{SCORES} scores.csv",
     "B with 5 slices": f"{SCORES} scores.csv --slice region",
 }

@@ -103,9 +103,13 @@ def convert_option(name: str, value: Any) -> Any:
     if not option.many:
         return _convert_one(name, option, value)
     items = list(value) if isinstance(value, list | tuple) else [value]
-    # In a list of several, a comma belongs to its item.
-    if option.commas and len(items) == 1 and isinstance(items[0], str):
-        items = [item.strip() for item in items[0].split(",")]
+    # In a list of several, a comma belongs to its item, unless no choice has one.
+    if option.commas and (len(items) == 1 or isinstance(option.type, click.Choice)):
+        items = [
+            part
+            for item in items
+            for part in (map(str.strip, item.split(",")) if isinstance(item, str) else [item])
+        ]
     return tuple(dict.fromkeys(_convert_one(name, option, item) for item in items))
 
 

@@ -212,3 +212,8 @@ def test_a_closed_pipe_changes_no_verdict(gate):
     process.stdout.close()
     assert process.wait() == 0
     assert json.loads((FOLDER / "report.json").read_text())["verdict"] == "pass"
+
+
+def test_formats_may_be_both_listed_and_repeated(gate):
+    gate("--format json,md --format junit")
+    assert {path.name for path in FOLDER.iterdir()} == {"report.json", "report.md", "junit.xml"}

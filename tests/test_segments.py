@@ -35,6 +35,16 @@ def test_a_damaged_segment_is_found_and_put_in_words(damaged, words):
     assert gain.low < roc_auc_score(part.y, part.new) - roc_auc_score(part.y, part.old) < gain.high
 
 
+@pytest.mark.parametrize("damaged", ["tenure < 6", "spend > 100", "spend != spend"])
+def test_a_csv_file_gives_the_segments_of_its_dataframe(damaged):
+    data, _ = customers_with(damaged)
+    data.to_csv("val.csv", index=False)
+    typed, text = (
+        [(part.name, part.rows) for part in check(one).segments] for one in (data, "val.csv")
+    )
+    assert text == typed != []
+
+
 def test_a_segment_whose_scores_all_shift_is_found_though_its_auc_holds():
     data = scores(4000)
     report = check(data.assign(new=data.new.where(data.region != "north", data.old / 20)))

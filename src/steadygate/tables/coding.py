@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 
 from steadygate.errors import shorten
 from steadygate.stats.arrays import Array, Ints
@@ -18,7 +17,7 @@ GLANCED_ROWS = 2000
 
 @dataclass(frozen=True)
 class Coding:
-    """Ranges between `edges`, or else the `values`, where an empty one stands for missing.
+    """Ranges between `edges`, or the text `values`, or with neither the missing numbers.
 
     `discrete` lists the numbers of a column that has only one in each range.
     """
@@ -31,12 +30,12 @@ class Coding:
 
     def encode(self, column: Column) -> Array:
         if self.edges:
-            numbers = column.require_numbers()
+            numbers = column.numbers_or_nan()
             codes = count_passed(numbers, np.array(self.edges))
             codes[np.isnan(numbers)] = MOST_CODES
             return codes
-        if self.values == ("",) and column.is_numeric:
-            return np.where(np.isnan(column.require_numbers()), 0, MOST_CODES).astype(np.uint8)
+        if not self.values:
+            return np.where(np.isnan(column.numbers_or_nan()), 0, MOST_CODES).astype(np.uint8)
         places = {value: place for place, value in enumerate(self.values)}
         found = column.categories
         return np.array([places.get(name, MOST_CODES) for name in found.names], np.uint8)[
@@ -45,7 +44,7 @@ class Coding:
 
     def describe(self, low: int, high: int) -> str:
         if not self.edges:
-            value = shorten(self.values[low], 40)
+            value = shorten(self.values[low], 40) if self.values else ""
             return f"{self.name} = {value}" if value else f"{self.name} is missing"
         if self.discrete and high == low + 1:
             return f"{self.name} = {self.discrete[low]:.15g}"
@@ -59,21 +58,20 @@ def code_column(name: str, whole: Column, rows: Ints | None) -> Iterator[tuple[C
     """Yield the ways to cut a column, each with the codes of these rows. An id or text has none."""
     if whole.is_nested:
         return
-    if not whole.is_numeric:
-        head = whole.cells[:GLANCED_ROWS]
-        if pc.count_distinct(head).as_py() > max(len(head) / 2, MOST_CODES):
-            return
+    # A CSV file's cells are all text, so only their content tells numbers from categories.
+    head = Column(whole.cells[:GLANCED_ROWS], whole.where)
+    if head.numbers is None and len(head.categories.names) > max(len(head.cells) / 2, MOST_CODES):
+        return
     column = whole if rows is None else whole.take(rows)
-    for coding in (
-        _cut_numbers(name, whole, column) if whole.is_numeric else _cut_text(name, whole, column)
-    ):
+    cut = _cut_text if column.numbers is None else _cut_numbers
+    for coding in cut(name, whole, column):
         yield coding, coding.encode(column)
 
 
 def _cut_numbers(name: str, whole: Column, column: Column) -> Iterator[Coding]:
     numbers = column.require_numbers()
     if np.count_nonzero(np.isnan(numbers)) >= FEWEST_NAMED_ROWS:
-        yield Coding(name, whole, values=("",))
+        yield Coding(name, whole)
     known = numbers[np.isfinite(numbers)]
     if len(known) < FEWEST_NAMED_ROWS:
         return

@@ -98,12 +98,6 @@ class Column:
         return Column(self.cells.take(to_arrow(rows)), self.where)
 
     @property
-    def is_numeric(self) -> bool:
-        """Whether its type is a number's, whatever its text would parse as."""
-        kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-        return any(test(self.cells.type) for test in kinds)
-
-    @property
     def is_nested(self) -> bool:
         return bool(pa.types.is_nested(self.cells.type))
 
@@ -132,6 +126,10 @@ class Column:
         except pa.ArrowException:
             numbers, unreadable = self._parse_numbers()
             return None if unreadable.any() else numbers
+
+    def numbers_or_nan(self) -> Floats:
+        """Return the cells as numbers, with NaN for any that is not one."""
+        return self._parse_numbers()[0] if self.numbers is None else self.numbers
 
     def require_numbers(self) -> Floats:
         if self.numbers is None:

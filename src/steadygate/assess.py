@@ -69,14 +69,15 @@ def measure_shipped(inputs: Inputs, options: Options, policy: Policy, progress: 
     resampling = Resampling(
         options.resamples, options.seed, advance=partial(progress.advance, "Resamples")
     )
-    asked = {name: name in options.interval for name in ("bootstrap", "permutation")}
     report = measure(
         inputs.predictions,
         inputs.slicings,
         metric=metric,
         level=level,
         resampling=replace(
-            resampling, bootstrap=asked["bootstrap"], permutation=asked["permutation"]
+            resampling,
+            bootstrap="bootstrap" in options.interval,
+            permutation="permutation" in options.interval,
         ),
         top_k=options.top_k,
         advance=partial(progress.advance, "Measuring slices"),

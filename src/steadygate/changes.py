@@ -1,5 +1,6 @@
 """The rows whose prediction changed: all of them as a table, and a few telling ones."""
 
+from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -33,10 +34,10 @@ def list_changes(inputs: Inputs, options: Options) -> tuple[Any, tuple[Example, 
     else:
         moved = distances(np.asarray(old.scores), np.asarray(new.scores))
         rows = np.sort(_largest(moved, np.flatnonzero(moved), MOST_MOVES))
-    changed = predictions.take(rows)
-    kinds, sizes = _classify(changed, old.take(rows))
+    changed, before = replace(predictions, baseline=None).take(rows), old.take(rows)
+    kinds, sizes = _classify(changed, before)
     in_table = rows if len(predictions) == data.rows else np.flatnonzero(inputs.kept)[rows]
-    columns = _tabulate(changed, old.take(rows), kinds, in_table)
+    columns = _tabulate(changed, before, kinds, in_table)
     places = [data.require(name, "--show") for name in (options.id, *options.show) if name]
     cells = {
         data.columns[place].strip(): data.column_at(place).take(in_table).texts()

@@ -13,7 +13,7 @@ from steadygate.formats import FORMATS
 NONE = "none"
 MOST_SPLITS = 10_000
 PROPORTION_METHODS = ("wilson", "clopper-pearson", "logit", "normal")
-_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
 class Task(StrEnum):
@@ -159,13 +159,13 @@ class Options:
         "The share of rows before the first test window; also the length of a rolling one.",
         "SHARE",
         default=0.5,
-        type=_SHARE,
+        type=SHARE,
     )
     test_size: float = _option(
         "The share of rows that refits hold out.",
         "SHARE",
         default=0.3,
-        type=_SHARE,
+        type=SHARE,
     )
     jobs: int | None = _option(
         "The number of refits run at once. Default: one per core.", "COUNT", type=click.IntRange(1)

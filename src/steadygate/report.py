@@ -265,6 +265,15 @@ class Report:
     def __repr__(self) -> str:
         return f"<Report {self.verdict}: {len(self.rules)} rules, {len(self.measures)} measures>"
 
+    @property
+    def inputs(self) -> Mapping[str, Origin]:
+        return self.provenance.inputs if self.provenance else {}
+
+    @property
+    def waived(self) -> tuple[str, ...]:
+        """The names of the rules that were waived, in order."""
+        return tuple(sorted({one.rule for one in self.rules if one.outcome == Outcome.WAIVED}))
+
     def _repr_html_(self) -> str:
         page: str = resolve_name("steadygate.render.html:render_for_notebook")(self)
         return page

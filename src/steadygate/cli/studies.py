@@ -8,10 +8,9 @@ import click
 from steadygate.cli.console import say, show_page
 from steadygate.cli.parameters import build_parameters, given_options
 from steadygate.errors import GateError
-from steadygate.options import STUDY_OPTIONS, Options
+from steadygate.options import OPTIONS, SHARE, STUDY_OPTIONS, Options, flag_for
 from steadygate.render.escape import for_log
 
-_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 _POSITIVE = click.FloatRange(1e-9, 1e15)
 AMPLE_CLASS_ROWS = 1000
 out_option = click.option(
@@ -38,11 +37,11 @@ out_option = click.option(
     help="A drop to reveal 80% of the time, in the metric's units.",
 )
 @click.option("--metric", metavar="NAME", help="Default: the report's primary one, or accuracy.")
-@click.option("--score", type=_SHARE, metavar="SHARE", help="The score that you expect.")
-@click.option("--prevalence", type=_SHARE, metavar="SHARE", help="The positive class's share.")
+@click.option("--score", type=SHARE, metavar="SHARE", help="The score that you expect.")
+@click.option("--prevalence", type=SHARE, metavar="SHARE", help="The positive class's share.")
 @click.option(
     "--flip-rate",
-    type=_SHARE,
+    type=SHARE,
     metavar="SHARE",
     help="The share of decisions on which the models differ.",
 )
@@ -53,7 +52,7 @@ out_option = click.option(
     help="That of the two models' AUCs.",
 )
 @click.option(
-    "--confidence", type=click.FloatRange(0.5, 0.9999), metavar="LEVEL", help="Default: 0.95."
+    "--confidence", type=OPTIONS["confidence"].type, metavar="LEVEL", help="Default: 0.95."
 )
 def plan_command(
     report: str | None, margin: float | None, drop: float | None, metric: str | None, **given: Any
@@ -70,7 +69,7 @@ def plan_command(
         raise GateError("Say what to plan for: --margin, --drop or both.")
     if report and (idle := [name for name, value in given.items() if value is not None]):
         raise GateError(
-            f"--{idle[0].replace('_', '-')} is for the formulas, and a report has its own. Give "
+            f"{flag_for(idle[0])} is for the formulas, and a report has its own. Give "
             "one or the other."
         )
     if report:

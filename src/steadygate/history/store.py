@@ -11,7 +11,7 @@ from pathlib import Path
 from steadygate.archive import rebuild
 from steadygate.errors import GateError, count, list_some
 from steadygate.files import require_file, to_utf8
-from steadygate.report import Outcome, Report, Verdict
+from steadygate.report import Report, Verdict
 from steadygate.writing import adopt, make_folder
 
 KEY, VERSION = "steadygate_history", 1
@@ -75,7 +75,6 @@ class History:
 
 
 def describe_run(report: Report, name: str | None, commit: str | None) -> Run:
-    inputs = report.provenance.inputs if report.provenance else {}
     return Run(
         report.provenance.created
         if report.provenance
@@ -85,9 +84,9 @@ def describe_run(report: Report, name: str | None, commit: str | None) -> Run:
         commit,
         report.task,
         report.primary,
-        inputs["labels"].name if "labels" in inputs else None,
-        {role: origin.sha256 for role, origin in inputs.items() if origin.sha256},
-        tuple(sorted({result.rule for result in report.rules if result.outcome == Outcome.WAIVED})),
+        report.inputs["labels"].name if "labels" in report.inputs else None,
+        {role: origin.sha256 for role, origin in report.inputs.items() if origin.sha256},
+        report.waived,
         {
             key: float(f"{found.value:.6g}")
             for key, found in report.measures.items()

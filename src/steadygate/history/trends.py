@@ -35,6 +35,10 @@ class Trend:
     p_value: float | None
 
     @property
+    def known(self) -> list[float]:
+        return [value for value in self.values if value is not None]
+
+    @property
     def worsens(self) -> bool:
         return self.p_value is not None and self.p_value <= ALPHA
 

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from steadygate.measure.primary import applicable_metrics
-from steadygate.measure.record import record
+from steadygate.measure.record import record, record_no_change
 from steadygate.measure.rows import Role, Rows, View
 from steadygate.metrics import Metric
 from steadygate.metrics.views import Decisions, Numbers
@@ -110,7 +110,7 @@ def _measure_gains(
         return undefined, undefined
     support = min(new.scale.support, old.scale.support)
     if rows.predictions.identical:
-        same = Measure(0.0, 0.0, 0.0, "identical predictions", 1.0, 0.0, support)
+        same = record_no_change(support)
         return same, same
     first, second = (old, new) if metric.loss else (new, old)
     scale = replace(new.scale, support=support)

@@ -23,6 +23,11 @@ def record(interval: Interval, rows: int) -> Measure:
     )
 
 
+def record_no_change(rows: int) -> Measure:
+    """Return the gain of a model that is known to be the baseline."""
+    return Measure(0.0, 0.0, 0.0, "identical predictions", 1.0, 0.0, rows)
+
+
 def take_measure(
     compute: Callable[[], Statistic], sample: Sample, scale: Scale, level: Level
 ) -> Measure:

@@ -10,7 +10,7 @@ from steadygate.catalog import CATALOG
 from steadygate.errors import GateError
 from steadygate.measure.consistency import measure_consistency
 from steadygate.measure.quality import measure_precision, measure_quality
-from steadygate.measure.record import record
+from steadygate.measure.record import record, record_no_change
 from steadygate.measure.rows import Rows
 from steadygate.metrics import METRICS
 from steadygate.metrics.views import Scores
@@ -64,7 +64,7 @@ def measure_custom(
         least_p = max(one.sign_test(differing) for one in _list_resamplers(rows, plan))
         measures[gain] = replace(measures[gain], p_value=least_p if change else 1.0)
         if rows.predictions.identical:
-            same = Measure(0.0, 0.0, 0.0, "identical predictions", 1.0, 0.0, support)
+            same = record_no_change(support)
             measures |= {gain: same, relative: same}
     found = _bootstrap(rows, measures, evaluate, plan)
     return {

@@ -35,10 +35,9 @@ def load_policy(source: Source) -> Policy:
 
         sound = [check_form(layer, GATES) for layer in layers]
         for end, layer in enumerate(layers):
-            check_meaning(
-                layer, sound[end], _merge_rules(sound[:end]), _merge_rules(sound[: end + 1])
-            )
-            check_waivers(layer, _merge_rules(sound[: end + 1]))
+            merged = _merge_rules(sound[: end + 1])
+            check_meaning(layer, sound[end], _merge_rules(sound[:end]), merged)
+            check_waivers(layer, merged)
         _raise_mistakes(layers)
     contents = [layer.content for layer in layers]
     options = _merge_options(contents)

@@ -10,7 +10,7 @@ from steadygate.errors import GateError
 from steadygate.extras import import_extra
 from steadygate.options import Options
 from steadygate.publish.folder import write_reports
-from steadygate.report import Outcome, Report, Split
+from steadygate.report import Report, Split
 
 FOLDER = "steadygate"
 
@@ -46,13 +46,10 @@ def _log(mlflow: Any, client: Any, run: str, report: Report, options: Options) -
         for suffix, number in (("", measure.value), (".low", measure.low), (".high", measure.high))
     ]
     points += [("refit.score", split.score, step) for step, split in enumerate(splits)]
-    inputs = report.provenance.inputs if report.provenance else {}
     tags = {
         "verdict": report.verdict.value,
-        "waived": ",".join(
-            sorted({one.rule for one in report.rules if one.outcome == Outcome.WAIVED})
-        ),
-        **{f"{role}.sha256": origin.sha256 for role, origin in inputs.items()},
+        "waived": ",".join(report.waived),
+        **{f"{role}.sha256": origin.sha256 for role, origin in report.inputs.items()},
     }
     client.log_batch(
         run,

@@ -39,9 +39,11 @@ class Ledger:
 
     def add(self, draw: Draw, fit: Fit, baseline: Fit | None) -> None:
         sizes = len(draw.rows(TRAIN)), len(draw.rows(TEST))
-        split = Split(draw.seed, *sizes, *self._score("candidate", draw, fit))
+        readings = self._read(draw, fit)
+        split = Split(draw.seed, *sizes, *self._enter("candidate", draw, fit, readings))
         if baseline:
-            score, error = self._score("baseline", draw, baseline)
+            readings = readings if baseline is fit else self._read(draw, baseline)
+            score, error = self._enter("baseline", draw, baseline, readings)
             split = replace(split, baseline_score=score, baseline_error=error)
             self._add_churn(draw, baseline)
         self.splits.append(split)
@@ -97,9 +99,13 @@ class Ledger:
             measures |= {name: unknown for name in measures if name.startswith("refit.gain.")}
         return name_primary(measures, self._primary, self._primary)
 
-    def _score(self, role: str, draw: Draw, fit: Fit) -> tuple[float | None, str | None]:
-        """Return the primary score, or why there is none."""
-        readings = self._pool.score(draw, fit.output) if fit.output else {}
+    def _read(self, draw: Draw, fit: Fit) -> dict[str, Floats]:
+        return self._pool.score(draw, fit.output) if fit.output else {}
+
+    def _enter(
+        self, role: str, draw: Draw, fit: Fit, readings: dict[str, Floats]
+    ) -> tuple[float | None, str | None]:
+        """Keep the readings, and return the primary score or why there is none."""
         self._readings[role].append(readings)
         if self._primary in readings and not math.isnan(score := readings[self._primary][0]):
             return float(score), None

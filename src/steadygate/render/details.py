@@ -77,10 +77,9 @@ def list_details(report: Report) -> dict[str, dict[str, Table]]:
 
 
 def tabulate_inputs(report: Report) -> Table:
-    inputs = report.provenance.inputs if report.provenance else {}
     rows = [
         (role.replace("_", " "), shorten(origin.name, 200), origin.sha256 or "")
-        for role, origin in inputs.items()
+        for role, origin in report.inputs.items()
     ]
     return Table(("input", "name", "SHA-256"), tuple(rows))
 

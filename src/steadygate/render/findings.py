@@ -63,7 +63,7 @@ def _severity(result: RuleResult) -> tuple[int, float]:
 
 def _say_pass(report: Report) -> str:
     gain, title = report.measures.get("gain.primary"), METRICS[str(report.primary)].title
-    if waived := {result.rule for result in report.rules if result.outcome == Outcome.WAIVED}:
+    if waived := report.waived:
         return (
             f"the candidate passes only because {count(len(waived), 'rule is', 'rules are')} "
             "waived."

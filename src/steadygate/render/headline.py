@@ -1,7 +1,7 @@
 """The few figures that later pipeline steps read, and the plain formats that carry them."""
 
 from steadygate.render.escape import one_line
-from steadygate.report import Outcome, Report, Verdict
+from steadygate.report import Report, Verdict
 
 # Output: its description, its measure and the measure's field.
 FIGURES = {
@@ -24,11 +24,10 @@ def list_headline(report: Report) -> dict[str, str]:
         for output, (_, name, key) in FIGURES.items()
     }
     figures = {output: "" if value is None else f"{value:.6g}" for output, value in found.items()}
-    waived = len({result.rule for result in report.rules if result.outcome == Outcome.WAIVED})
     return {
         "verdict": report.verdict.value,
         "metric": one_line(report.primary or ""),
-        "waived": str(waived),
+        "waived": str(len(report.waived)),
         **figures,
     }
 

@@ -43,7 +43,7 @@ def present_history(history: History, name: str | None, measures: Sequence[str])
 def _describe_trends(trends: list[Trend], runs: list[Run]) -> Iterator[str]:
     for trend in trends:
         if trend.worsens:
-            recent = [value for value in trend.values if value is not None][-RECENT_RUNS:]
+            recent = trend.known[-RECENT_RUNS:]
             yield (
                 f"The {CATALOG[trend.name].title} worsens steadily: from {_show(trend, recent[0])} "
                 "to "
@@ -82,13 +82,13 @@ def _tabulate_runs(runs: list[Run], trends: list[Trend]) -> Table:
 
 
 def _spark(trend: Trend) -> str:
-    values = [value for value in trend.values if value is not None][-SPARK_RUNS:]
+    values = trend.known[-SPARK_RUNS:]
     least, span = min(values), max(values) - min(values) or 1
     return "".join(BARS[round((value - least) / span * (len(BARS) - 1))] for value in values)
 
 
 def _ends(trend: Trend) -> tuple[str, str]:
-    values = [value for value in trend.values if value is not None]
+    values = trend.known
     return _show(trend, values[0]), _show(trend, values[-1])
 
 

@@ -12,8 +12,8 @@ from steadygate.render.tables import (
     BETTER,
     ROUGH,
     WORSE,
-    direction,
     list_metrics,
+    list_worse,
     show_gain,
     show_measure,
     tabulate_examples,
@@ -114,8 +114,7 @@ def choose_slice_metric(report: Report) -> str:
 
 
 def _context(report: Report) -> str:
-    inputs = report.provenance.inputs if report.provenance else {}
-    names = {role: shorten(origin.name, 60) for role, origin in inputs.items()}
+    names = {role: shorten(origin.name, 60) for role, origin in report.inputs.items()}
     outcomes = [results[0].outcome for results in group_by_rule(report).values()]
     tally = [
         f"{number} {outcome}"
@@ -132,15 +131,12 @@ def _context(report: Report) -> str:
 
 def _segments(report: Report) -> Iterator[str]:
     for part in report.segments or ():
-        gains = {
-            name: part.measures.get(f"gain.{name}")
-            for name in (str(report.primary), "brier", "balanced_accuracy")
-        }
-        worse = [
-            name for name, gain in gains.items() if direction(gain, report.confidence) == WORSE
-        ]
+        worse = list_worse(
+            report, part.measures, (str(report.primary), "brier", "balanced_accuracy")
+        )
         metric = worse[0] if worse else str(report.primary)
-        shown = f"gain in {METRICS[metric].title} {show_measure(gains[metric], signed=True)}"
+        gain = show_measure(part.measures.get(f"gain.{metric}"), signed=True)
+        shown = f"gain in {METRICS[metric].title} {gain}"
         yield f"{shorten(part.name, 160)}: {count(part.rows, 'row')}, {shown}"
 
 
@@ -148,11 +144,7 @@ def _random_error(report: Report) -> Section:
     metrics, confidence = list_metrics(report), report.confidence
     if not metrics:
         return Section(RANDOM_ERROR, ("Without labels there is no score, so none was measured.",))
-    worse = [
-        name
-        for name in metrics
-        if direction(report.measures.get(f"gain.{name}"), confidence) == WORSE
-    ]
+    worse = list_worse(report, report.measures, metrics)
     usual = [name for name in HEADLINE_METRICS if name in metrics]
     chosen = list(dict.fromkeys([metrics[0], *worse[:3], *usual]))[:MOST_METRICS]
     table = tabulate_metrics(report, [name for name in metrics if name in chosen])

@@ -56,6 +56,15 @@ def list_metrics(report: Report) -> list[str]:
     return sorted(measured, key=lambda name: name != report.primary)
 
 
+def list_worse(report: Report, measures: Measures, metrics: Iterable[str]) -> list[str]:
+    """Return those of the metrics whose drop noise does not explain."""
+    return [
+        name
+        for name in metrics
+        if direction(measures.get(f"gain.{name}"), report.confidence) == WORSE
+    ]
+
+
 def tabulate_metrics(report: Report, metrics: Iterable[str]) -> Table:
     rows = [(METRICS[name].title, *_compare(report, report.measures, name)) for name in metrics]
     return Table(("metric", *_columns(report)), tuple(rows))

@@ -35,6 +35,12 @@ def renumber(keys: Ints) -> tuple[Ints, Ints]:
     return np.flatnonzero(occupied), (np.cumsum(occupied) - 1)[keys]
 
 
+def count_within(sizes: Ints) -> Ints:
+    """Number the entries of consecutive runs of these sizes, from 0 in each run."""
+    places: Ints = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return places
+
+
 def partition(bins: Ints, size: int) -> list[Ints]:
     """Return the entries of each bin, in their original order."""
     # NumPy sorts 16-bit keys in linear time.

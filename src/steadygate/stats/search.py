@@ -32,7 +32,7 @@ def find_worst(
     codes: Sequence[Array], ordered: Bools, gains: Floats, rows: Ints, fewest: int
 ) -> tuple[Condition, ...]:
     """Search these rows by a beam of first conditions. The code MOST_CODES meets none."""
-    firsts = _rank(codes, ordered, gains, rows, fewest)[:BEAM]
+    firsts = _rank(codes, ordered, gains, rows, fewest)
     if not firsts:
         return ()
     best, found = firsts[0][0], [firsts[0][1]]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from steadygate.stats.arrays import Array, Bools, Floats, Ints, renumber
+from steadygate.stats.arrays import Array, Bools, Floats, Ints, count_within, renumber
 
 # Rows AHEAD are predicted and not scored, so that two fits in a row can be compared on them.
 UNUSED, TRAIN, TEST, AHEAD = 0, 1, 2, 3
@@ -108,8 +108,7 @@ class Splitter:
         else:
             sizes = sizes[np.argsort(turn)]
             quotas = np.minimum(np.maximum(np.rint(sizes * self.test_share), 1), sizes - 1)
-            place = np.arange(size) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-            held_out[order] = place < np.repeat(quotas, sizes)
+            held_out[order] = count_within(sizes) < np.repeat(quotas, sizes)
         return held_out
 
     @cached_property

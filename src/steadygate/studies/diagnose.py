@@ -16,7 +16,7 @@ from steadygate.predictions import ScoreKind
 from steadygate.progress import Progress
 from steadygate.refit.pool import Draw, Pool, draw_rounds
 from steadygate.sources.launch import Launcher
-from steadygate.stats.arrays import Floats, Ints
+from steadygate.stats.arrays import Floats, Ints, count_within
 from steadygate.stats.level import Level
 from steadygate.stats.repeated import Series
 from steadygate.stats.splits import TEST, TRAIN
@@ -127,9 +127,7 @@ def _line_up(pool: Pool, rows: Ints, side: int, rng: np.random.Generator) -> Int
     elif pool.classes:
         rows = rows[np.argsort(pool.truth[rows], kind="stable")]
         sizes = np.bincount(pool.truth[rows])
-        keys += (np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)) / np.repeat(
-            sizes, sizes
-        )
+        keys += count_within(sizes) / np.repeat(sizes, sizes)
     return rows[np.argsort(keys, kind="stable")]
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from steadygate.errors import GateError, suggest
+from steadygate.judge.evidence import POWER
 from steadygate.metrics import METRICS
 from steadygate.report import Report
 
-POWER = 0.8
 # The formulas hold only with so many rows of the rarer outcome.
 FEWEST_EVENTS = 5
 _quantile = NormalDist().inv_cdf

@@ -122,8 +122,7 @@ class Canvas:
         """Write along the top what each colour stands for."""
         for colour, words in entries.items():
             self.line([(x, 8), (x + 22, 8)], colour)
-            if colour != "muted":
-                self.mark(x + 11, 8, colour)
+            self.mark(x + 11, 8, colour)
             self.text(x + 27, 12, words)
             x += 38 + LETTER * len(words)
 

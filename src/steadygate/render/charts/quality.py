@@ -10,7 +10,15 @@ from steadygate.render.charts.kinds import Axes, Tree, draw_forest
 from steadygate.render.findings import TRIPPED
 from steadygate.render.page import Figure
 from steadygate.render.summary import choose_slice_metric, worst_first
-from steadygate.render.tables import BETTER, WORSE, direction, list_metrics, show_gain, show_measure
+from steadygate.render.tables import (
+    BETTER,
+    WORSE,
+    direction,
+    list_metrics,
+    list_worse,
+    show_gain,
+    show_measure,
+)
 from steadygate.report import Curve, Measure, Report
 
 MOST_SLICES, MOST_METRICS = 12, 7
@@ -20,12 +28,7 @@ ROLES = ("baseline", "candidate")
 def draw_quality(report: Report) -> Iterator[Figure]:
     if not (metrics := list_metrics(report)):
         return
-    confidence = report.confidence
-    worse = [
-        name
-        for name in metrics
-        if direction(report.measures.get(f"gain.{name}"), confidence) == WORSE
-    ]
+    worse = list_worse(report, report.measures, metrics)
     ruled = [name for name in metrics if _find_limit(report, name) is not None]
     chosen = list(dict.fromkeys([metrics[0], *ruled, *worse, *metrics]))[:MOST_METRICS]
     shown = [name for name in metrics if name in chosen]

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
 
 import numpy as np
@@ -18,6 +18,9 @@ import pyarrow.compute as pc
 
 from steadygate.errors import GateError, count, list_some, quote_some
 from steadygate.stats.arrays import Array, Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # What pandas, R and spreadsheets write for a missing value, in lower case.
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none"})
@@ -184,17 +187,12 @@ class Column:
 
     def _order_dates(self, texts: list[str]) -> Floats:
         import pandas as pd
-        from pandas.tseries.api import guess_datetime_format
 
-        with warnings.catch_warnings(action="ignore"):
-            layouts = {guess_datetime_format(texts[0], dayfirst=first) for first in (False, True)}
-        orders: list[Array] = []
-        for layout in ["ISO8601", *filter(None, layouts)]:
-            moments = pd.to_datetime(pd.Series(texts), format=layout, utc=True, errors="coerce")
-            if moments.notna().all():
-                orders.append(moments.rank(method="dense").to_numpy(float))
-                if layout == "ISO8601":
-                    break
+        cells = pd.Series(texts)
+        orders: list[Array] = [
+            pd.to_datetime(cells, format=layout, utc=True).rank(method="dense").to_numpy(float)
+            for layout in list_date_layouts(cells)
+        ]
         if not orders or not np.array_equal(orders[0], orders[-1]):
             fault = "could be day-first or month-first" if orders else "cannot all be read"
             raise GateError(
@@ -219,6 +217,27 @@ class Column:
     def _require_plain(self, cells: Any) -> None:
         if pa.types.is_nested(cells.type):
             raise GateError(f"{self.where} holds lists or records. Give each value its own column.")
+
+
+def list_date_layouts(texts: pd.Series) -> list[str]:
+    """Return the layouts that read every text as a date: ISO 8601, or else day or month first."""
+    import pandas as pd
+    from pandas.tseries.api import guess_datetime_format
+
+    def fits(layout: str) -> bool:
+        parts = (texts[:10], texts)
+        return all(
+            pd.to_datetime(one, format=layout, utc=True, errors="coerce").notna().all()
+            for one in parts
+        )
+
+    if not re.search(r"\d", texts.iloc[0]):
+        return []
+    if fits("ISO8601"):
+        return ["ISO8601"]
+    with warnings.catch_warnings(action="ignore"):
+        guessed = [guess_datetime_format(texts.iloc[0], dayfirst=first) for first in (False, True)]
+    return [layout for layout in dict.fromkeys(guessed) if layout and fits(layout)]
 
 
 def simplify(cells: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import csv
+import contextlib
 import io
 import re
 from collections.abc import Sequence
@@ -15,16 +15,16 @@ import pyarrow.csv as arrow_csv
 
 from steadygate.errors import GateError, count, shorten
 from steadygate.files import to_utf8
-from steadygate.tables.columns import MISSING_WORDS
+from steadygate.tables.columns import MISSING_WORDS, Column, to_arrow, to_numpy
+from steadygate.tables.layout import Layout, find_layout
 from steadygate.tables.table import ArrowTable
+from steadygate.tables.totals import ends_with_totals
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# In the order preferred when a header holds several: names often contain commas.
-DELIMITERS = "\t;,|"
-MOST_TITLE_LINES = 50
-_LINE = re.compile(rb"([^\r\n]*)(?:\r\n?|\n|\Z)")
+# What spreadsheets show for a formula that failed. #N/A is not among them, and means missing.
+ERROR_CELLS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!")
 _MISSING = "|".join(map(re.escape, sorted(MISSING_WORDS)))
 _COMMA_NUMBER = rf"(?i)^\s*([+-]?\d*,?\d+(e[+-]?\d+)?|{_MISSING})\s*$"
 _THOUSANDS = rf"(?i)^\s*([+-]?[1-9]\d{{0,2}}(SEPARATOR\d{{3}})+|[+-]?\d{{1,3}}|{_MISSING})\s*$"
@@ -33,9 +33,12 @@ _THOUSANDS = rf"(?i)^\s*([+-]?[1-9]\d{{0,2}}(SEPARATOR\d{{3}})+|[+-]?\d{{1,3}}|{
 class TextTable(ArrowTable):
     """A table of text cells."""
 
-    def __init__(self, name: str, table: Any, delimiter: str) -> None:
+    is_text = True
+    keeps_dates = False
+
+    def __init__(self, name: str, table: Any, layout: Layout) -> None:
         super().__init__(name, table)
-        self.delimiter = delimiter
+        self.delimiter, self._padded = layout.delimiter, layout.padded
 
     def cells(self, place: int) -> Any:
         cells = self.table.column(place)
@@ -57,18 +60,34 @@ class TextTable(ArrowTable):
     def frame(self, places: Sequence[int]) -> pd.DataFrame:
         import pandas as pd
 
-        # Only pandas knows exactly how pandas would type these cells.
-        text = io.BytesIO()
-        names = [str(place) for place in range(len(places))]
-        arrow_csv.write_csv(
-            pa.table([self.column_at(place).cells for place in places], names), text
-        )
-        text.seek(0)
-        frame = pd.read_csv(text, low_memory=False, skip_blank_lines=False)
+        columns = {place: _as_numbers(self.column_at(place).cells) for place in places}
+        if others := [place for place, numbers in columns.items() if numbers is None]:
+            # Only pandas knows exactly how pandas would type these cells.
+            text = io.BytesIO()
+            cells = [self.column_at(place).cells for place in others]
+            arrow_csv.write_csv(pa.table(cells, list(map(str, others))), text)
+            text.seek(0)
+            typed = pd.read_csv(
+                text, low_memory=False, skip_blank_lines=False, float_precision="round_trip"
+            )
+            columns |= {place: typed[str(place)] for place in others}
+        frame = pd.DataFrame(dict(enumerate(map(columns.get, places))), copy=False)
         return frame.set_axis([self.columns[place] for place in places], axis=1)
 
-    def as_written(self, place: int) -> list[str] | None:
-        return list(self.table.column(place).to_pylist())
+    def as_written(self, place: int) -> pd.Series | None:
+        written: pd.Series = self.table.column(place).to_pandas()
+        return written
+
+    def is_padded(self, place: int) -> bool:
+        return self._padded and place > 0
+
+    def refuse_error_cells(self, place: int) -> None:
+        cells = self.table.column(place)
+        if _may_hold(cells, "#"):
+            failed = to_numpy(pc.is_in(cells, to_arrow(ERROR_CELLS)).cast(pa.int8())) > 0
+            if failed.any():
+                column = Column(cells, f"{self.name}, column {self.columns[place]!r}")
+                raise column.refuse(failed, "is a spreadsheet's error", "Correct its formula.")
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
@@ -88,71 +107,72 @@ class TextTable(ArrowTable):
 def read_delimited(name: str, content: bytes, expected: Sequence[str]) -> TextTable:
     """Read text whose header is the first line to name the most `expected` columns."""
     content = to_utf8(name, content)
-    start, line, header = _find_header(content, expected)
-    if not header:
+    layout = find_layout(content, expected)
+    if layout is None:
         raise GateError(f"{name} is empty. Check the step that writes it.")
-    delimiter = _sniff_delimiter(header)
-    body = pa.py_buffer(content)[start:]
+    body = pa.py_buffer(content)[layout.start :]
+    if not body.size:
+        raise GateError(f"{name} has no rows. Check the step that writes it.")
     try:
-        table = _parse(body, header, delimiter, threads=True)
+        cells = _parse(body, layout, threads=True)
     except pa.ArrowInvalid:
         # Only a single thread can number the lines, or read a row that spans its blocks.
-        table = _parse_slowly(name, body, header, delimiter, line)
-    return TextTable(name, _drop_blank_rows(table), delimiter)
+        cells = _parse_slowly(name, body, layout)
+    if layout.padded:
+        first, *others = cells.columns
+        bare = [pc.replace_substring_regex(column, "^ ", "") for column in others]
+        cells = pa.table([first, *bare], [column.removeprefix(" ") for column in layout.names])
+    table = TextTable(name, _drop_blank_rows(cells), layout)
+    if not ends_with_totals(table):
+        return table
+    rows, table = table.rows, TextTable(name, table.table[:-1], layout)
+    table.notes = (f"Left out: row {rows:,} of {name}, which holds totals.",)
+    return table
 
 
-def _find_header(content: bytes, expected: Sequence[str]) -> tuple[int, int, str]:
-    """Return the header's offset, line number and text."""
-    edge = rf"[{DELIMITERS}]"
-    names = "|".join(re.escape(name.strip()) for name in expected) or "(?!)"
-    naming = re.compile(rf'(?:^|{edge})[ "]*(?:{names})[ "]*(?=$|{edge})', re.IGNORECASE)
-    starts = zip(range(1, MOST_TITLE_LINES + 2), _LINE.finditer(content), strict=False)
-    lines = [(match.start(), number, match[1].decode()) for number, match in starts]
-    filled = [entry for entry in lines if entry[2].strip(DELIMITERS + " ")]
-    return max(filled, key=lambda entry: len(set(naming.findall(entry[2]))), default=(0, 0, ""))
-
-
-def _sniff_delimiter(header: str) -> str:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(DELIMITERS)
-    try:
-        return sniffer.sniff(header[:4096], DELIMITERS).delimiter
-    except csv.Error:
-        return "\t"  # There is one column.
-
-
-def _parse(body: Any, header: str, delimiter: str, *, threads: bool, **parsing: Any) -> Any:
-    names = next(csv.reader([header], delimiter=delimiter))
+def _parse(body: Any, layout: Layout, *, threads: bool, **parsing: Any) -> Any:
     block = 1 << 22 if threads else min(body.size + 1, 1 << 30)
     return arrow_csv.read_csv(
         pa.BufferReader(body),
-        arrow_csv.ReadOptions(use_threads=threads, block_size=block),
-        arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, **parsing),
-        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        arrow_csv.ReadOptions(use_threads=threads, block_size=block, column_names=layout.names),
+        arrow_csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=True, **parsing),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(layout.names, pa.string())),
     )
 
 
-def _parse_slowly(name: str, body: Any, header: str, delimiter: str, first_line: int) -> Any:
+def _parse_slowly(name: str, body: Any, layout: Layout) -> Any:
     faults = []
 
     def judge_row(row: Any) -> str:
-        if not row.text.strip(delimiter + " \t\x1a"):
+        if not row.text.strip(layout.delimiter + " \t\x1a"):
             return "skip"
         faults.append(row)
         return "error"
 
     try:
-        return _parse(body, header, delimiter, threads=False, invalid_row_handler=judge_row)
+        return _parse(body, layout, threads=False, invalid_row_handler=judge_row)
     except pa.ArrowInvalid as error:
         if not faults:
             raise GateError(f"{name} has no rows that can be read.", detail=str(error)) from error
         row = faults[0]
         raise GateError(
-            f"{name}: row {row.number - 1:,} has {count(row.actual_columns, 'cell')}, but the "
-            f"header on line {first_line} has {row.expected_columns}. Remove any title or footer, "
-            f"quote cells that contain {delimiter!r}, and check that the file is complete.",
+            f"{name}: row {row.number:,} has {count(row.actual_columns, 'cell')}, but the header "
+            f"on line {layout.line} has {row.expected_columns}. Remove any title or footer, quote "
+            f"cells that contain {layout.delimiter!r}, and check that the file is complete.",
             detail=f"The row: {shorten(row.text, 200)}",
         ) from error
+
+
+def _as_numbers(cells: Any) -> Any:
+    """Return a column that holds nothing but plain numbers as an array, and else None."""
+    try:
+        numbers = cells.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    with contextlib.suppress(pa.ArrowInvalid):
+        cells[:10].cast(pa.int64())
+        numbers = cells.cast(pa.int64())
+    return numbers.to_numpy()
 
 
 def _drop_blank_rows(table: Any) -> Any:

@@ -29,6 +29,7 @@ def find_overlap(
         (data.column_at(place), train.column_at(other))
         for place in sorted(compared)
         if (other := train.find(data.columns[place])) is not None
+        and not (data.column_at(place).is_nested or train.column_at(other).is_nested)
     ]
     if len(pairs) < 2:
         raise GateError(

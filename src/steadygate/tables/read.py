@@ -9,10 +9,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from steadygate.errors import GateError, quote_some
+from steadygate.errors import GateError
 from steadygate.files import hash_path, require_file, table_format, to_utf8
 from steadygate.report import Origin
-from steadygate.tables.delimited import MOST_TITLE_LINES, read_delimited
+from steadygate.tables.delimited import read_delimited
 from steadygate.tables.table import ArrowTable, FrameTable, Table
 
 
@@ -27,12 +27,11 @@ def read_table(source: Any, purpose: str, expected: Sequence[str]) -> tuple[Tabl
         with ThreadPoolExecutor(1) as aside:
             digest = aside.submit(hash_path, path)
             return _READERS[kind](source, path, expected), Origin(source, digest.result())
-    except GateError:
+    except (GateError, MemoryError):
         raise
     except Exception as error:
         raise GateError(
-            f"{purpose}: {source} cannot be read as {_TITLES[kind]}. Check that it is complete and "
-            "that its ending matches its format.",
+            f"{purpose}: {source} cannot be read as {_TITLES[kind]}, which its name says it is.",
             detail=str(error),
         ) from error
 
@@ -81,29 +80,13 @@ def _read_lines(name: str, path: Path, _: Sequence[str]) -> Table:
     text = to_utf8(name, _read_bytes(path)).strip()
     lines = [line for line in text.splitlines() if line.strip()]
     records = json.loads(text if text.startswith(b"[") else b"[" + b",\n".join(lines) + b"]")
-    return FrameTable(name, pd.DataFrame(records))
+    return FrameTable(name, pd.DataFrame(records), keeps_dates=False)
 
 
 def _read_workbook(name: str, path: Path, expected: Sequence[str]) -> Table:
-    import pandas as pd
+    from steadygate.tables.workbooks import read_workbook
 
-    book = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="calamine")
-    sheets = {title: sheet for title, sheet in book.items() if sheet.size}
-    wanted = {column.strip().casefold() for column in expected}
-    fitting = [
-        sheet
-        for sheet in sheets.values()
-        if len(sheets) == 1
-        or wanted & {cell.strip().casefold() for cell in sheet[:MOST_TITLE_LINES].to_numpy().flat}
-    ]
-    if len(fitting) != 1:
-        raise GateError(
-            f"{name} must hold the table on exactly one sheet. Save that sheet by itself.",
-            detail=f"Sheets with content: {quote_some(sheets)}",
-        )
-    # As text, a sheet gets the same care over titles, blank rows and types as any CSV file.
-    text = fitting[0].to_csv(header=False, index=False, quoting=1)
-    return read_delimited(name, text.encode(), expected)
+    return read_workbook(name, path, expected)
 
 
 _READERS: dict[str, Callable[[str, Path, Sequence[str]], Table]] = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -13,7 +14,8 @@ from unicodedata import normalize
 import pyarrow as pa
 
 from steadygate.errors import GateError, quote_some, suggest
-from steadygate.tables.columns import Column, simplify
+from steadygate.stats.arrays import Ints
+from steadygate.tables.columns import Column, simplify, to_arrow
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +30,11 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
 
 
 class Table(ABC):
-    """Named columns of equal length."""
+    """Named columns of equal length. `notes` say what was left out in reading them."""
+
+    is_text = False
+    keeps_dates = True
+    notes: tuple[str, ...] = ()
 
     def __init__(self, name: str, columns: Sequence[str], rows: int) -> None:
         self.name = name
@@ -52,9 +58,20 @@ class Table(ABC):
     def frame(self, places: Sequence[int]) -> pd.DataFrame:
         """Return columns typed as pandas would have typed them for training."""
 
-    def as_written(self, place: int) -> list[str] | None:
+    @abstractmethod
+    def take(self, rows: Ints) -> Table:
+        """Return a table of these rows."""
+
+    def as_written(self, place: int) -> pd.Series | None:
         """Return a column's untyped text, if the file has such."""
         return None
+
+    def is_padded(self, place: int) -> bool:
+        """Whether a space stood before each of the column's cells, as after a comma."""
+        return False
+
+    def refuse_error_cells(self, place: int) -> None:  # noqa: B027 - only text can hold them.
+        """Refuse a column that holds what a spreadsheet shows for a failed formula."""
 
     def row_labels(self) -> Column | None:
         """Return the index that pandas gave the rows, if it was kept."""
@@ -84,7 +101,9 @@ class Table(ABC):
         return place
 
     def column(self, name: str, purpose: str) -> Column:
-        return self.column_at(self.require(name, purpose))
+        place = self.require(name, purpose)
+        self.refuse_error_cells(place)
+        return self.column_at(place)
 
     def column_at(self, place: int) -> Column:
         if place not in self._read:
@@ -111,6 +130,11 @@ class ArrowTable(Table):
     def cells(self, place: int) -> Any:
         return self.table.column(place)
 
+    def take(self, rows: Ints) -> Table:
+        taken = copy.copy(self)
+        taken.table, taken.rows, taken._read = self.table.take(to_arrow(rows)), len(rows), {}
+        return taken
+
     def frame(self, places: Sequence[int]) -> pd.DataFrame:
         chosen = self.table.select(places)
         # The file's pandas metadata restores nullable types, but would also make columns an index.
@@ -124,9 +148,12 @@ class ArrowTable(Table):
 class FrameTable(Table):
     """A DataFrame. Only the columns in use are converted."""
 
-    def __init__(self, name: str, frame: pd.DataFrame) -> None:
+    def __init__(self, name: str, frame: pd.DataFrame, *, keeps_dates: bool = True) -> None:
         super().__init__(name, [str(column) for column in frame.columns], len(frame))
-        self._frame = frame
+        self._frame, self.keeps_dates = frame, keeps_dates
+
+    def take(self, rows: Ints) -> Table:
+        return FrameTable(self.name, self._frame.iloc[rows], keeps_dates=self.keeps_dates)
 
     def cells(self, place: int) -> Any:
         series = self._frame.iloc[:, place]

@@ -1,59 +1,104 @@
 """Files as they were at a Git revision, named like `git:origin/main:models/churn.joblib`."""
 
-import os
 import posixpath
-import subprocess
 import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
 
 from steadygate.errors import GateError
+from steadygate.events import find_default_branch, find_push, find_request_target
+from steadygate.git import ask_git, find_commit, find_root, list_git, run_git
 
 PREFIX = "git:"
 LFS_POINTER = b"version https://git-lfs"
-GIT_SECONDS = 1800
+LINK_MODE, SUBMODULE_MODE = "120000", "160000"
+FETCH_ADVICE = "Fetch it first; with actions/checkout, set `fetch-depth: 0`."
+COPIED_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class TreeEntry:
+    """A file, link or submodule of a commit, with Git's mode and object id."""
+
+    mode: str
+    id: str
+
+
+def split_revision(name: str) -> tuple[str, str]:
+    """Return the REF and the PATH of git:REF:PATH."""
+    revision, _, inside = name.removeprefix(PREFIX).partition(":")
+    return revision, inside
+
+
+def require_commit(revision: str, purpose: str) -> str:
+    if commit := find_commit(revision):
+        return commit
+    failure = f"{purpose}: git:{revision} needs a Git repository. Run inside the checkout."
+    run_git(["rev-parse", "--git-dir"], failure)
+    raise GateError(f"{purpose}: this checkout has no revision {revision!r}. {FETCH_ADVICE}")
+
+
+def find_target_branch() -> str | None:
+    """Return the revision that a change is to be merged into, if there is such a branch."""
+    if target := find_request_target():
+        return f"origin/{target}"
+    if default := find_default_branch():
+        return f"origin/{default}"
+    head = ask_git("symbolic-ref", "--short", "refs/remotes/origin/HEAD")
+    usual = filter(None, (head, "origin/main", "origin/master", "main", "master"))
+    return next(filter(find_commit, usual), None)
+
+
+def before_push(revision: str) -> str:
+    """Return the commit before this job's push, if the revision already holds that push."""
+    push = find_push()
+    if push is None:
+        return revision
+    # The branch may have moved on since, and is then even newer than the commit under test.
+    pushed = {push.branch, f"origin/{push.branch}"}
+    return (
+        push.before[:12] if revision in pushed or find_commit(revision) == push.after else revision
+    )
 
 
 def fetch_revision(name: str, purpose: str) -> Path:
-    """Copy a file or folder out of the repository, with any Git LFS pointer resolved."""
-    revision, _, inside = name.removeprefix(PREFIX).partition(":")
+    """Copy a file or folder out of the repository, with any Git LFS pointer resolved.
+
+    Files of one commit keep their places beside each other.
+    """
+    revision, inside = split_revision(name)
     if not (revision and inside) or revision.startswith("-"):
         raise GateError(
             f"{purpose}: write {name} as git:REF:PATH, such as git:origin/main:model.joblib."
         )
-    _git(
-        ["rev-parse", "--git-dir"],
-        f"{purpose}: {name} needs a Git repository. Run inside the checkout.",
-    )
-    commit = _git(
-        ["rev-parse", "--verify", f"{revision}^{{commit}}"],
-        f"{purpose}: this checkout has no revision {revision!r}. Fetch it first; with "
-        "actions/checkout, set `fetch-depth: 0`.",
-    ).strip()
-    absent = (
-        f"{purpose}: {inside} does not exist at {revision}. The path starts at the repository's "
-        "root, unless it begins with ./ or ../."
-    )
-    found = _git(["rev-parse", "--verify", f"{commit}:{inside}"], absent).strip()
-    target = Path(_scratch().name, found, Path(inside).name or "folder")
-    if target.exists():
-        return target
-    blobs = {Path(): found}
-    if _git(["cat-file", "-t", found], absent).strip() == "tree":
-        entries = (
-            entry.split("\t", 1)
-            for entry in _git(["ls-tree", "-rz", "--full-tree", found], absent).split("\0")[:-1]
+    commit, root = require_commit(revision, purpose), find_root() or Path.cwd()
+    start = ask_git("rev-parse", "--show-prefix") if inside.startswith(("./", "../")) else ""
+    path = posixpath.normpath(f"{start or ''}{inside}")
+    entries = {} if path.startswith(("..", "/")) else list_tree(root, commit, path)
+    if not entries:
+        raise GateError(
+            f"{purpose}: {inside} does not exist at {revision}. The path starts at the "
+            "repository's root, unless it begins with ./ or ../."
         )
-        blobs = {
-            Path(path): about.split()[2] for about, path in entries if about.split()[1] == "blob"
-        }
-    draft = Path(tempfile.mkdtemp(dir=_scratch().name), target.name)
-    for path, blob in blobs.items():
-        if ".." not in path.parts:
-            _write_blob(blob, draft / path, f"{purpose}: {name}")
-    target.parent.mkdir(exist_ok=True)
-    return draft.rename(target)
+    folder = Path(_scratch().name, commit)
+    files = {
+        folder / file: entry
+        for file, entry in entries.items()
+        if entry.mode != SUBMODULE_MODE and not (folder / file).exists()
+    }
+    write_entries(root, files)
+    for file in files:
+        if file.is_symlink():
+            target = posixpath.relpath(file.parent / file.readlink(), folder)
+            fetch_revision(f"{PREFIX}{revision}:{target}", purpose)
+        elif not resolve_pointer(root, file):
+            raise GateError(
+                f"{purpose}: {name} is in Git LFS and cannot be fetched. Install git-lfs and run "
+                "`git lfs fetch` for that revision."
+            )
+    return folder / path
 
 
 def beside(name: str, relative: str) -> str:
@@ -62,64 +107,57 @@ def beside(name: str, relative: str) -> str:
         return relative
     if not name.startswith(PREFIX):
         return str(Path(name).parent / Path(relative).expanduser())
-    revision, _, inside = name.removeprefix(PREFIX).partition(":")
+    revision, inside = split_revision(name)
     joined = posixpath.normpath(posixpath.join(posixpath.dirname(inside), relative))
-    return f"{PREFIX}{revision}:{'./' * inside.startswith('./')}{joined}"
+    return f"{PREFIX}{revision}:{'./' if inside.startswith('./') else ''}{joined}"
 
 
-def ask_git(*arguments: str) -> str | None:
-    """Return Git's answer, or None if it has none."""
-    try:
-        return _git(list(arguments), "").strip()
-    except GateError:
-        return None
+def list_tree(root: Path, commit: str, under: str = ".") -> dict[str, TreeEntry]:
+    """Return the entries of a commit, by their paths from the repository's root."""
+    entries = {}
+    for line in list_git(root, "ls-tree", "-r", commit, "--", f":(literal){under}"):
+        about, path = line.split("\t", 1)
+        mode, _, object_id = about.split()
+        if ".." not in path.split("/"):
+            entries[path] = TreeEntry(mode, object_id)
+    return entries
 
 
-def _write_blob(blob: str, path: Path, label: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w+b") as file:
-        _git(["cat-file", "blob", blob], f"{label} cannot be read from the repository.", file)
-        file.seek(0)
+def write_entries(root: Path, files: Mapping[Path, TreeEntry]) -> None:
+    """Write files and links from the repository, with one call of Git for all of them."""
+    ids = "".join(f"{entry.id}\n" for entry in files.values()).encode()
+    failure = f"Some files cannot be read from the repository. {FETCH_ADVICE}"
+    with tempfile.TemporaryFile() as stream:
+        run_git(["-C", str(root), "cat-file", "--batch"], failure, stream, ids)
+        stream.seek(0)
+        for path, entry in files.items():
+            if not (size := stream.readline().split()[-1]).isdigit():
+                raise GateError(failure)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if entry.mode == LINK_MODE:
+                path.symlink_to(stream.read(int(size)).decode())
+            else:
+                with path.open("wb") as file:
+                    for left in range(int(size), 0, -COPIED_BYTES):
+                        file.write(stream.read(min(left, COPIED_BYTES)))
+            stream.readline()
+
+
+def resolve_pointer(root: Path, path: Path) -> bool:
+    """Replace a Git LFS pointer with its content. If that fails, remove it and return False."""
+    with path.open("rb") as file:
         head = file.read(1024)
-    if head.startswith(LFS_POINTER):
-        failure = (
-            f"{label} is in Git LFS and cannot be fetched. Install git-lfs and run `git lfs fetch` "
-            "for that revision."
-        )
-        with path.open("wb") as file:
-            # A checkout may be set to leave pointers in place, and this file is needed.
-            settings = ["-c", "lfs.fetchinclude=", "-c", "lfs.fetchexclude="]
-            _git([*settings, "lfs", "smudge"], failure, file, head)
-
-
-def _git(
-    arguments: list[str], failure: str, output: IO[bytes] | None = None, given: bytes = b""
-) -> str:
+    if not head.startswith(LFS_POINTER):
+        return True
+    # A checkout may be set to leave pointers in place, and this file is needed.
+    settings = ["-C", str(root), "-c", "lfs.fetchinclude=", "-c", "lfs.fetchexclude="]
     try:
-        done = subprocess.run(
-            ["git", *arguments],
-            input=given,
-            stdout=output or subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=os.environ | {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "0"},
-            timeout=GIT_SECONDS,
-            check=True,
-            **_as_owner(),
-        )
-    except FileNotFoundError as error:
-        raise GateError("A git: source needs Git, which is not installed.") from error
-    except subprocess.SubprocessError as error:
-        said = (getattr(error, "stderr", None) or b"").decode(errors="replace").strip()
-        raise GateError(failure, detail=said[-500:] or None) from error
-    return os.fsdecode(done.stdout or b"")
-
-
-def _as_owner() -> dict[str, Any]:
-    """In a container, run Git as the checkout's owner: it refuses root, and LFS writes files."""
-    folder = Path.cwd().stat()
-    if os.name != "posix" or os.geteuid() != 0 or folder.st_uid == 0:
-        return {}
-    return {"user": folder.st_uid, "group": folder.st_gid, "extra_groups": []}
+        with path.open("wb") as file:
+            run_git([*settings, "lfs", "smudge"], "", file, head)
+    except GateError:
+        path.unlink()
+        return False
+    return True
 
 
 @cache

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from steadygate.cli.console import explain_failure, say
+from steadygate.events import in_github_actions
 from steadygate.options import Options
 from steadygate.publish.actions import annotate, list_annotations, write_step_files
 from steadygate.publish.outlets import send_alerts, track
-from steadygate.publish.platforms import in_github_actions
 from steadygate.report import Report
 
 

@@ -17,11 +17,11 @@ from steadygate.cli.console import (
 )
 from steadygate.cli.parameters import build_parameters, given_options
 from steadygate.errors import GateError
+from steadygate.events import in_gitlab_ci
 from steadygate.options import OPTIONS, Options
 from steadygate.progress import Progress
 from steadygate.publish.folder import clear_folder, require_room, write_reports
 from steadygate.publish.outlets import keep_history, require_outlets
-from steadygate.publish.platforms import in_gitlab_ci
 from steadygate.report import Failure, Report, Verdict
 from steadygate.settling import name_gate, salvage_options, settle_options
 

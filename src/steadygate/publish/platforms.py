@@ -1,28 +1,14 @@
-"""Which CI platform runs this job, and on which commit."""
+"""The commit that this job runs on, and the job's address."""
 
-import contextlib
 import os
-import subprocess
 
-
-def in_github_actions() -> bool:
-    return os.environ.get("GITHUB_ACTIONS") == "true"
-
-
-def in_gitlab_ci() -> bool:
-    # gitlab-ci-local sets this to "false", and should behave as the real one does.
-    return bool(os.environ.get("GITLAB_CI"))
+from steadygate import git
 
 
 def find_commit() -> str | None:
-    if commit := os.environ.get("GITHUB_SHA") or os.environ.get("CI_COMMIT_SHA"):
-        return commit
-    with contextlib.suppress(OSError, subprocess.SubprocessError):
-        head = ["git", "rev-parse", "--verify", "HEAD"]
-        return subprocess.check_output(
-            head, text=True, stderr=subprocess.DEVNULL, timeout=10
-        ).strip()
-    return None
+    return (
+        os.environ.get("GITHUB_SHA") or os.environ.get("CI_COMMIT_SHA") or git.find_commit("HEAD")
+    )
 
 
 def find_job_address() -> str | None:

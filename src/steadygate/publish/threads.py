@@ -1,13 +1,11 @@
 """Where a job's comment belongs, read from the platform's own variables."""
 
-import json
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from steadygate.errors import GateError
-from steadygate.publish.platforms import in_github_actions, in_gitlab_ci
+from steadygate.events import in_github_actions, in_gitlab_ci, read_github_event
 from steadygate.secrets import GITHUB_TOKENS, GITLAB_TOKENS
 
 
@@ -35,8 +33,7 @@ def find_thread(number: int | None) -> Thread | None:
 
 
 def _on_github(number: int | None) -> Thread | None:
-    path = os.environ.get("GITHUB_EVENT_PATH")
-    event = json.loads(Path(path).read_bytes()) if path else {}
+    event = read_github_event()
     run, issue = event.get("workflow_run") or {}, event.get("issue") or {}
     known = [
         event.get("pull_request"),

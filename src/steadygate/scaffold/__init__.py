@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from steadygate.revisions import ask_git
+from steadygate.git import ask_git
 from steadygate.scaffold.survey import survey
 from steadygate.scaffold.texts import (
     GITLAB_FILE,

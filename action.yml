@@ -20,6 +20,15 @@ inputs:
   target:
     description: "The label column, or 'none' to measure consistency alone."
     default: ""
+  baseline-code:
+    description: "The project code, and the files that it reads, for the baseline. Default: the REF of a git: baseline, or else the target branch."
+    default: ""
+  baseline-data:
+    description: "The baseline's own features for the same rows, joined on --id. Default: for a git: baseline, --data as of its REF, if that holds the same rows."
+    default: ""
+  output:
+    description: "The output to judge, by name or number, of a model that gives several."
+    default: ""
   task:
     description: "The kind of prediction. Default: taken from the models and the data."
     default: ""
@@ -114,7 +123,7 @@ inputs:
     description: "The same for the baseline."
     default: ""
   candidate-sha256:
-    description: "Load the candidate only if its file has this hash."
+    description: "Load the candidate only if it has this hash."
     default: ""
   baseline-sha256:
     description: "The same for the baseline."

@@ -25,6 +25,15 @@ spec:
     target:
       description: "The label column, or 'none' to measure consistency alone."
       default: ""
+    baseline-code:
+      description: "The project code, and the files that it reads, for the baseline. Default: the REF of a git: baseline, or else the target branch."
+      default: ""
+    baseline-data:
+      description: "The baseline's own features for the same rows, joined on --id. Default: for a git: baseline, --data as of its REF, if that holds the same rows."
+      default: ""
+    output:
+      description: "The output to judge, by name or number, of a model that gives several."
+      default: ""
     task:
       description: "The kind of prediction. Default: taken from the models and the data."
       default: ""
@@ -119,7 +128,7 @@ spec:
       description: "The same for the baseline."
       default: ""
     candidate-sha256:
-      description: "Load the candidate only if its file has this hash."
+      description: "Load the candidate only if it has this hash."
       default: ""
     baseline-sha256:
       description: "The same for the baseline."
@@ -218,6 +227,9 @@ spec:
     INPUT_BASELINE: "$[[ inputs.baseline ]]"
     INPUT_DATA: "$[[ inputs.data ]]"
     INPUT_TARGET: "$[[ inputs.target ]]"
+    INPUT_BASELINE_CODE: "$[[ inputs.baseline-code ]]"
+    INPUT_BASELINE_DATA: "$[[ inputs.baseline-data ]]"
+    INPUT_OUTPUT: "$[[ inputs.output ]]"
     INPUT_TASK: "$[[ inputs.task ]]"
     INPUT_METRIC: "$[[ inputs.metric ]]"
     INPUT_POSITIVE: "$[[ inputs.positive ]]"

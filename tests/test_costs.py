@@ -33,8 +33,8 @@ def test_latency_is_measured_in_alternation_and_only_for_a_rule(monkeypatch):
     monkeypatch.setattr("steadygate.worker.host.perf_counter", lambda: clock[0])
     models = {"candidate": model("new", 3), "baseline": model("old", 1)}
     assert "cost.latency_ratio" not in check_model(**models).measures
-    assert len(calls) == 3
+    untimed = len(calls)
     report = check_model(**models, policy=LATENCY)
     assert (round(report.measures["cost.latency_ratio"].value, 9), report.verdict) == (3, "block")
-    assert calls[6:14] == ["old", "new", "new", "old"] * 2
+    assert calls[2 * untimed :][:8] == ["old", "new", "new", "old"] * 2
     assert "needs two models" in refusal(check, scores(), policy=LATENCY)

@@ -13,7 +13,8 @@ class Answers:
 
     A bare `column` may hold labels, scores or numbers. Otherwise there are `classes`, with
     `labels`, with `scores` of a `kind` in a column for each class, or with both. Classes are
-    `anonymous` if they are only the numbers of those columns. `label` opens a sentence.
+    `anonymous` if they are only the numbers of those columns. `label` opens a sentence. They are
+    `live` if a model gave them in this run.
     """
 
     label: str
@@ -24,3 +25,4 @@ class Answers:
     kind: ScoreKind = ScoreKind.NONE
     regressor: bool = False
     anonymous: bool = False
+    live: bool = False

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from steadygate.policy import load_policy
@@ -34,7 +35,10 @@ def check(
     stated = {name: value for name, value in rules.options.items() if name not in _OUTLETS}
     settled = settle_options(stated, options)
     require_outlets(settled)
-    report = run(settled, rules, news)
+    # The policy's history is read, to check the baseline, though only a keyword's is written.
+    report = run(
+        replace(settled, history=settled.history or rules.options.get("history")), rules, news
+    )
     keep_history(report, settled)
     track(report, settled, news.say)
     return report

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 
 from steadygate.changes import list_changes
 from steadygate.costs import measure_costs
@@ -21,7 +22,7 @@ from steadygate.measure.rows import Rows
 from steadygate.options import PROPORTION_METHODS, Options, is_function, is_none
 from steadygate.policy import Policy
 from steadygate.progress import Progress
-from steadygate.report import Provenance, Report
+from steadygate.report import Measure, Provenance, Report
 from steadygate.segments import find_segments
 from steadygate.settling import name_gate
 from steadygate.sources.launch import Launcher, Loading, Stored
@@ -50,6 +51,8 @@ def assess(
         seconds=0.0,
     )
     report = replace(report, name=name_gate(options), provenance=provenance)
+    if "baseline" in inputs.models:
+        report = replace(report, measures={**report.measures, **_check_history(report, options)})
     if wants_refits(report, inputs, options, policy):
         from steadygate.refit.release import Retraining
 
@@ -58,6 +61,16 @@ def assess(
         provenance = replace(provenance, inputs={**provenance.inputs, **retraining.origins})
     provenance = replace(provenance, seconds=round(time.monotonic() - started, 3))
     return judge(replace(report, provenance=provenance), policy)
+
+
+def _check_history(report: Report, options: Options) -> dict[str, Measure]:
+    path = Path(options.history or "").expanduser()
+    if not (path.is_file() and path.stat().st_size):
+        return {}
+    from steadygate.history.releases import measure_score_shift
+    from steadygate.history.store import read_history
+
+    return measure_score_shift(report, read_history(str(path)).runs)
 
 
 def measure_shipped(inputs: Inputs, options: Options, policy: Policy, progress: Progress) -> Report:
@@ -110,7 +123,13 @@ def measure_shipped(inputs: Inputs, options: Options, policy: Policy, progress: 
     )
     costs = measure_costs(inputs, [rule.measure for rule in list_applicable(policy, report)], level)
     return replace(
-        report, measures={**report.measures, **measure_flags(inputs.flags, level), **costs}
+        report,
+        measures={
+            **report.measures,
+            **measure_flags(inputs.flags, level),
+            **inputs.feature_measures,
+            **costs,
+        },
     )
 
 

@@ -63,6 +63,10 @@ _FIXED = (
     Entry("data.smallest_class", "size of the smallest class", POSITIVE),
     _share("data.overlap_rate", "overlap with the training data", loss=True),
     _share("data.unseen_category_rate", "share of rows with unseen categories", loss=True),
+    _amount("data.constant_features", "number of constant features"),
+    _amount("data.guessed_features", "number of features taken by position"),
+    _amount("data.changed_features", "number of the baseline's features that changed"),
+    _share("baseline.score_shift", "shift in the baseline's score", loss=True),
     _amount("cost.size_ratio", "size ratio"),
     _amount("cost.latency_ratio", "latency ratio"),
 )

@@ -1,9 +1,8 @@
 """Reads the tables, gets both models' answers, and aligns them: all that measuring needs."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,12 +10,13 @@ import pyarrow as pa
 
 from steadygate.align.alignment import Alignment
 from steadygate.answers import Answers
-from steadygate.errors import GateError, count, quote_some
+from steadygate.errors import GateError, count
 from steadygate.options import Options, is_function, is_none
 from steadygate.predictions import Custom, Design, Predictions, Slicing
 from steadygate.progress import Progress
-from steadygate.report import Origin
+from steadygate.report import Measure, Origin
 from steadygate.sources.custom import open_metric
+from steadygate.sources.hashes import join_halves
 from steadygate.sources.launch import ROLES, Launcher, Loading, Stored
 from steadygate.sources.stored import read_stored
 from steadygate.stats.arrays import Array, Bools
@@ -26,7 +26,8 @@ from steadygate.tables.roles import read_design, read_slicings, role_columns
 from steadygate.tables.table import Table
 
 if TYPE_CHECKING:
-    from steadygate.sources.models import Model, ModelAnswers
+    from steadygate.sources.models import Model
+    from steadygate.sources.running import ModelRuns
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Inputs:
     models: dict[str, "Model"]
     prediction_columns: set[int]
     custom: Custom | None
+    baseline_tables: list[Table | None]
+    feature_measures: dict[str, Measure]
 
 
 def read_inputs(
@@ -68,14 +71,23 @@ def read_inputs(
 
     stored = {source.role: read_stored(source, data, options) for source in stored_sources}
     taken = {place for found in stored.values() for place in found.places}
-    models, predicted = _run_models(sources, data, train, taken, options, progress)
+    tables = [data, train] if train else [data]
+    runs = _run_models(sources, tables, taken, options, progress)
+    models = runs.models if runs else {}
     answers: dict[str, Answers] = {}
-    notes: list[str] = []
+    notes = [note for table in tables for note in table.notes]
     for role in (source.role for source in sources):
-        answers[role] = (predicted[role] if role in models else stored[role]).answers
-        source = models[role] if role in models else stored[role]
-        origins[role] = source.origin
-        notes += source.notes
+        if runs and role in models:
+            answers[role], origins[role] = runs.answers[role].answers, runs.origins[role]
+            notes += models[role].notes
+        else:
+            answers[role], origins[role] = stored[role].answers, stored[role].origin
+            notes += stored[role].notes
+    if options.output and not runs:
+        raise GateError(
+            "--output applies to models. Name the column of stored predictions instead."
+        )
+    origins |= runs.origins if runs else {}
     alignment = Alignment(truth, answers, options)
 
     leaked = None
@@ -93,8 +105,8 @@ def read_inputs(
     origins = _fingerprint(origins, aligned, options)
     # Arrow keeps what parsing freed, and NumPy could not reuse it.
     pa.default_memory_pool().release_unused()
-    notes += _describe_rows(predictions) + list(_describe_models(models, predicted))
-    candidate = predicted.get("candidate")
+    notes += _describe_rows(predictions) + (runs.notes if runs else [])
+    candidate = runs.answers.get("candidate") if runs else None
     flags = {
         "data.overlap_rate": leaked,
         "data.unseen_category_rate": candidate.unseen if candidate else None,
@@ -105,7 +117,6 @@ def read_inputs(
         metric, weights = launcher.open_code(options.metric, "metric"), predictions.design.weights
         custom, note = open_metric(metric, alignment.problem, predictions.truth, weights)
         notes.append(note)
-    tables = [data, train] if train else [data]
     return Inputs(
         predictions,
         slicings,
@@ -118,31 +129,25 @@ def read_inputs(
         models,
         taken,
         custom,
+        runs.baseline_tables if runs else list(tables),
+        runs.measures if runs else {},
     )
 
 
 def _run_models(
     sources: Sequence[Stored | Loading],
-    data: Table,
-    train: Table | None,
+    tables: list[Table],
     taken: set[int],
     options: Options,
     progress: Progress,
-) -> tuple[dict[str, "Model"], dict[str, "ModelAnswers"]]:
+) -> "ModelRuns | None":
     loading = [source for source in sources if isinstance(source, Loading)]
     if not loading:
-        return {}, {}
+        return None
     # This imports pandas, which stored predictions do not need.
-    from steadygate.sources.models import Model
+    from steadygate.sources.running import run_models
 
-    models = {source.role: Model(source, data, options, taken) for source in loading}
-    waiting: dict[str, Callable[[], ModelAnswers]] = {
-        role: model.start_predicting(
-            data, train, partial(progress.advance, f"Predicting with the {role}", total=data.rows)
-        )
-        for role, model in models.items()
-    }
-    return models, {role: collect() for role, collect in waiting.items()}
+    return run_models(loading, tables, taken, options, progress)
 
 
 def list_content_columns(
@@ -223,13 +228,21 @@ def _fingerprint(
 
     found = dict(origins)
     for role in ROLES:
-        if (output := getattr(predictions, role)) and not origins[role].sha256:
-            found[role] = replace(origins[role], sha256=digest(output.scores, output.labels))
+        # A factory may read anything, so only its predictions cover all that decides them.
+        if (output := getattr(predictions, role)) and _lacks_file(origin := origins[role]):
+            answered = digest(output.scores, output.labels)
+            found[role] = replace(origin, sha256=join_halves(answered, origin.sha256 or answered))
+    if (weights := predictions.design.weights) is not None:
+        found["weights"] = Origin(str(options.weight), digest(weights))
     if (truth := predictions.truth) is not None:
         found["labels"] = Origin(
             options.target, digest(truth.astype(np.int16) if predictions.problem.classes else truth)
         )
     return found
+
+
+def _lacks_file(origin: Origin) -> bool:
+    return not origin.sha256 or origin.name.startswith("python:")
 
 
 def _describe_rows(predictions: Predictions) -> list[str]:
@@ -238,23 +251,3 @@ def _describe_rows(predictions: Predictions) -> list[str]:
         return []
     use = "used for consistency only" if predictions.baseline else "left out"
     return [f"{count(unlabelled, 'row has', 'rows have')} no label: {use}."]
-
-
-def _describe_models(
-    models: dict[str, "Model"], predicted: dict[str, "ModelAnswers"]
-) -> Iterator[str]:
-    for role, found in predicted.items():
-        if found.unseen is not None and found.unseen.any():
-            yield (
-                f"The {role} never saw some categories of {quote_some(found.unseen_columns, 4)} "
-                f"({count(int(found.unseen.sum()), 'row')})."
-            )
-    if len(models) == 2:
-        new, old = (model.features.used for model in models.values())
-        changes = [
-            f"{verb} {quote_some(columns, 4)}"
-            for verb, ours, theirs in (("adds", new, old), ("drops", old, new))
-            if (columns := sorted(set(ours) - set(theirs)))
-        ]
-        if changes:
-            yield f"The models' features differ: the candidate {' and '.join(changes)}."

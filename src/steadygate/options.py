@@ -70,6 +70,20 @@ class Options:
     )
     data: Any = _option("The validation table.", "FILE", objects=True)
     target: str = _option("The label column, or 'none' to measure consistency alone.", "COLUMN")
+    baseline_code: str | None = _option(
+        "The project code, and the files that it reads, for the baseline. Default: the REF of a "
+        "git: baseline, or else the target branch.",
+        "FOLDER|git:REF",
+    )
+    baseline_data: Any = _option(
+        "The baseline's own features for the same rows, joined on --id. Default: for a git: "
+        "baseline, --data as of its REF, if that holds the same rows.",
+        "FILE",
+        objects=True,
+    )
+    output: str | None = _option(
+        "The output to judge, by name or number, of a model that gives several.", "NAME"
+    )
     task: str | None = _option(
         "The kind of prediction. Default: taken from the models and the data.",
         type=click.Choice([task.value for task in Task]),
@@ -176,9 +190,7 @@ class Options:
         "The columns, in order, for a candidate that records no names.", "A,B,..."
     )
     baseline_features: tuple[str, ...] = _list("The same for the baseline.", "A,B,...")
-    candidate_sha256: str | None = _option(
-        "Load the candidate only if its file has this hash.", "HEX"
-    )
+    candidate_sha256: str | None = _option("Load the candidate only if it has this hash.", "HEX")
     baseline_sha256: str | None = _option("The same for the baseline.", "HEX")
     candidate_requirements: str | None = _option(
         "Run the candidate in an environment built from this requirements file.", "FILE"
@@ -260,7 +272,8 @@ STUDY_OPTIONS = tuple(
     for names in (
         "data target train_data task metric positive threshold label_map class_order id group time",
         "weight scheme splits folds gap first_window test_size jobs scheduler seed confidence",
-        "candidate_features requirements python install imports trust pass_env allow_code timeout",
+        "output candidate_features requirements python install imports trust pass_env allow_code",
+        "timeout",
     )
     for name in names.split()
 )

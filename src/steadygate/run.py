@@ -4,10 +4,11 @@ from steadygate.options import Options
 from steadygate.policy import Policy
 from steadygate.progress import Progress
 from steadygate.report import Report
-from steadygate.sources.launch import Launcher
+from steadygate.sources.launch import Launcher, look_before_push
 
 
 def run(options: Options, policy: Policy, progress: Progress) -> Report:
+    options = look_before_push(options)
     with Launcher(options, progress.say) as launcher:
         sources = launcher.open_models()
         # Imported here, so that it loads while the worker loads the models.

@@ -55,8 +55,9 @@ def _refuse_contradictions(options: Options) -> None:
             "With --baseline none and --target none there is nothing to check. Give a baseline, "
             "a label column or both."
         )
-    if is_none(options.baseline) and options.baseline_recipe is not None:
-        raise GateError("--baseline-recipe does not apply with --baseline none. Remove it.")
+    for name in ("baseline_recipe", "baseline_code", "baseline_data"):
+        if is_none(options.baseline) and getattr(options, name) is not None:
+            raise GateError(f"{flag_for(name)} does not apply with --baseline none. Remove it.")
     if options.mlflow_experiment and options.mlflow_run:
         raise GateError("--mlflow-experiment and --mlflow-run contradict each other. Give one.")
     if len(set(options.interval) & set(PROPORTION_METHODS)) > 1:

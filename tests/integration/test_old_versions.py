@@ -1,5 +1,6 @@
 """Artifacts saved under older libraries, against their own predictions. Needs a package index."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -93,3 +94,55 @@ def test_a_version_that_cannot_be_installed_is_named():
     message = refusal(check_model, "old.joblib", pd.DataFrame({"churn": [0, 1]}))
     assert "needs scikit-learn==1.5.99, which cannot be installed" in message
     assert not list(Path("cache").iterdir())
+
+
+WRAPPER = """
+import joblib, pandas as pd
+rows = pd.read_csv("val.csv")
+features = rows[["spend", "age"]]
+model = MODEL.fit(features, rows.churn)
+SAVE
+pd.DataFrame({"p": model.predict_proba(features)[:, 1]}).to_csv("own.csv", index=False)
+"""
+
+
+@pytest.mark.parametrize(
+    ("requirements", "model", "save"),
+    [
+        (["xgboost-cpu==2.1.1", "scikit-learn==1.5.2"], "xgboost.XGBClassifier", None),
+        (["lightgbm==4.3.0", "scikit-learn==1.5.2"], "lightgbm.LGBMClassifier", None),
+        (
+            ["xgboost-cpu==2.1.1", "scikit-learn==1.5.2"],
+            "xgboost.XGBClassifier",
+            "open('old.joblib', 'wb').write(model.get_booster().save_raw('deprecated'))",
+        ),
+    ],
+    ids=["xgboost 2.1", "lightgbm 4.3", "xgboost's old binary format"],
+)
+def test_an_old_booster_by_itself(requirements, model, save):
+    save_under(*requirements, "pandas<3")
+    library, kind = model.split(".")
+    script = WRAPPER.replace("MODEL", f"__import__({library!r}).{kind}(n_estimators=9)")
+    script = script.replace("SAVE", save or "joblib.dump(model, 'old.joblib')")
+    subprocess.run(["then/bin/python", "-c", script], check=True)
+    run(candidate_features="spend,age" if save else None)
+
+
+def test_a_pickle_of_pandas_3_under_an_older_scikit_learn():
+    keeps_an_index = "(m := RandomForestClassifier(9), setattr(m, 'seen', train.columns))[0]"
+    save_under("scikit-learn==1.7.2", "pandas>=3", "pyarrow", final=keeps_an_index)
+    assert run()[0].inputs["candidate"].libraries["pandas"].startswith("3.")
+
+
+def test_a_damaged_environment_is_built_again():
+    save_under("scikit-learn==1.5.2", "pandas<3")
+    run()
+    next(Path("cache").glob("*/lib/*/site-packages/sklearn/base.py")).unlink()
+    assert "Building" in run()[1]
+
+
+def test_code_that_mlflow_pickled_needs_its_own_python():
+    Path("m").mkdir()
+    flavour = {"loader_module": "mlflow.pyfunc.model", "python_version": "3.99.1"}
+    Path("m/MLmodel").write_text(json.dumps({"flavors": {"python_function": flavour}}))
+    assert "needs Python 3.99, which cannot be installed" in refusal(check_model, "m")

@@ -103,7 +103,11 @@ def test_xgboost_keeps_its_categories_and_best_iteration(name):
         joblib.dump(model if name == "estimator.pkl" else model.get_booster(), name)
     else:
         model.save_model(name)
-    assert_predicts(name, positive(model, typed(CODED)), CODED)
+    expected = positive(model, typed(CODED))
+    if name == "booster.pkl":  # By itself, a Booster serves all its trees.
+        matrix = xgboost.DMatrix(typed(CODED), enable_categorical=True)
+        expected = model.get_booster().predict(matrix)
+    assert_predicts(name, expected, CODED)
 
 
 def test_xgboost_never_guesses_categories_that_it_did_not_store():

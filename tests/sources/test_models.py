@@ -155,7 +155,7 @@ def test_the_same_file_twice_passes_and_says_so():
         ),
         ((0.4, LogisticRegression()), "tuple that wraps a model under 1"),
         (make_pipeline(LogisticRegression()), "never fitted"),
-        (Ridge().fit(TRAIN[["age"]], TRAIN[["age", "spend"]]), "several values for each row"),
+        (Ridge().fit(TRAIN[["age"]], TRAIN[["age", "spend"]]), "gives several outputs"),
         (OneHotEncoder(), "cannot predict"),
     ],
 )

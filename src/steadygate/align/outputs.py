@@ -9,7 +9,7 @@ from steadygate.predictions import Output, Problem, ScoreKind
 from steadygate.stats.arrays import Bools, Floats, Ints
 from steadygate.tables.columns import Categories
 
-DEFAULT_CUT_OFF = 0.5
+DEFAULT_CUT_OFFS = {ScoreKind.PROBABILITIES: 0.5, ScoreKind.RAW: 0.0}
 SINGLE_PRECISION = 1e-4
 MOST_ROUNDING = 0.05
 
@@ -30,9 +30,11 @@ def classify(
             raise GateError(
                 f"{answers.label} gives probabilities, so its threshold must be from 0 to 1."
             )
-        labels = (np.asarray(scores) >= (DEFAULT_CUT_OFF if cut_off is None else cut_off)).astype(
-            np.intp
-        )
+        if cut_off is None and answers.kind == ScoreKind.RAW and answers.classes:
+            labels = _places(answers.classes, problem)[np.asarray(answers.scores).argmax(axis=1)]
+        else:
+            cut_off = DEFAULT_CUT_OFFS[answers.kind] if cut_off is None else cut_off
+            labels = (np.asarray(scores) >= cut_off).astype(np.intp)
     else:
         labels = np.asarray(scores).argmax(axis=1)
     if labels_only:
@@ -73,10 +75,10 @@ def _require_valid(answers: Answers, scores: Floats) -> None:
             )
 
     sums = scores.sum(axis=1)
-    refuse(~np.isfinite(sums), "NaN or infinite scores", "Check the model and its input.")
+    refuse(~np.isfinite(sums), "NaN or infinite scores", "Every row needs finite scores.")
     if answers.kind != ScoreKind.PROBABILITIES:
         return
-    fix = "Give probabilities, and check the library versions that the model runs under."
+    fix = "The other rows hold probabilities; give one for every class in every row."
     outside = (scores.min(axis=1) < -SINGLE_PRECISION) | (scores.max(axis=1) > 1 + SINGLE_PRECISION)
     refuse(outside, "probabilities outside 0 to 1", fix)
     refuse(np.abs(sums - 1) > _sum_tolerance(scores), "probabilities that do not sum to 1", fix)

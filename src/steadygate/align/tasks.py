@@ -10,9 +10,9 @@ from steadygate.errors import GateError, quote_some
 from steadygate.options import Options, Task
 from steadygate.predictions import ScoreKind
 from steadygate.stats.arrays import Floats
-from steadygate.tables.columns import Column, as_number
+from steadygate.tables.columns import MISSING_WORDS, Column, as_number
 
-FIX_PREDICTIONS = "Every row needs a finite prediction; check the model and its input."
+FIX_PREDICTIONS = "Every row needs a finite prediction."
 # Past this many distinct numbers, text among them is a stray cell and not one more class.
 MOST_NUMBERS_AMONG_LABELS = 20
 ROUNDING = 1e-6
@@ -25,9 +25,9 @@ def is_regression(truth: Column | None, answers: Sequence[Answers], options: Opt
         return False
     if any(answer.classes for answer in answers):
         return False
-    if any(answer.regressor for answer in answers):
-        return True
     columns = [answer.column for answer in answers if answer.column is not None]
+    if any(answer.regressor for answer in answers):
+        return not (truth and columns and _are_margins(columns, truth))
     if any(_holds_labels(column) for column in [*columns, *filter(None, [truth])]):
         return False
     predicted = [column.require_finite(FIX_PREDICTIONS) for column in columns]
@@ -58,7 +58,8 @@ def as_classifier(
         numbers = column.require_finite(FIX_PREDICTIONS)
         if options.task in {None, Task.BINARY} and not _are_labels(numbers, truth, cut_off):
             kind = ScoreKind.PROBABILITIES if _within_unit(numbers) else ScoreKind.RAW
-            if kind == ScoreKind.RAW and cut_off is None:
+            is_margin = answers.live and numbers.min() < 0 < numbers.max()
+            if kind == ScoreKind.RAW and cut_off is None and not is_margin:
                 raise GateError(
                     f"{answers.label} gives numbers from {numbers.min():.4g} to "
                     f"{numbers.max():.4g}, which are neither labels nor probabilities. If they are "
@@ -80,6 +81,17 @@ def read_amounts(answers: Answers) -> Floats:
             detail=f"Its classes: {quote_some(answers.classes)}",
         )
     return answers.column.require_finite(FIX_PREDICTIONS)
+
+
+def _are_margins(columns: Sequence[Column], truth: Column) -> bool:
+    """Whether would-be regressors give margins, as a booster with a custom loss does.
+
+    The labels are then two classes, and many predictions lie far below 0.
+    """
+    head = Column(truth.cells[:1000], truth.where)
+    if any(len(set(one.categories.names) - MISSING_WORDS) > 2 for one in (head, truth)):
+        return False
+    return all((column.numbers_or_nan() < -0.5).mean() > 0.1 for column in columns)
 
 
 def _holds_labels(column: Column) -> bool:

@@ -115,3 +115,17 @@ rules:
   data.unseen_category_rate:
     warn_above: 0.01
     optional: true
+
+  # Were these the models that production runs?
+  baseline.score_shift: # with --history
+    block_above: 0.001
+    optional: true
+  data.constant_features:
+    warn_above: 0
+    optional: true
+  data.changed_features:
+    warn_above: 0
+    optional: true
+  data.guessed_features:
+    warn_above: 0
+    optional: true

@@ -34,6 +34,11 @@ class Finding:
     def metric(self) -> str:
         return METRICS[str(self.entry.metric)].title
 
+    @property
+    def detail(self) -> str:
+        """What the measure itself says of its value, such as the columns that it counts."""
+        return self.part.measures[self.rule.measure].reason or ""
+
     def get(self, name: str) -> float:
         return judged_value(self.part.measures[name])
 
@@ -116,6 +121,11 @@ def explain_absence(rule: Rule, report: Report) -> str:
         ),
         (name == "cost.size_ratio", "it needs two model files"),
         (name == "cost.latency_ratio", "it needs two models, not their predictions"),
+        (name.endswith("_features"), "it needs a model, not its predictions"),
+        (
+            name == "baseline.score_shift",
+            "no --history holds this baseline's release on these rows",
+        ),
         (name == "data.overlap_rate", "no --train-data was given"),
         (
             name == "data.unseen_category_rate",
@@ -305,6 +315,25 @@ _WORDS: dict[str, tuple[Callable[[Finding], str], str]] = {
             "{found.limit})"
         ),
         "Check the export's spelling and spaces, or retrain on newer data.",
+    ),
+    "data.constant_features": (
+        _saying("a model relies on features that are constant or empty here: {found.detail}"),
+        "Fix the step that writes them, or give the baseline its own with --baseline-data.",
+    ),
+    "data.changed_features": (
+        _saying("the baseline got features that have changed since its release: {found.detail}"),
+        "Give it its own for these rows with --baseline-data.",
+    ),
+    "data.guessed_features": (
+        _saying(
+            "a model records no feature names, so it got these in the table's order: {found.detail}"
+        ),
+        "Confirm the order with --candidate-features or --baseline-features.",
+    ),
+    "baseline.score_shift": (
+        _saying("the baseline no longer scores as it did when released: its {found.detail}"),
+        "Give it the code, table and cut-off of its release: --baseline-code, --baseline-data, "
+        "--baseline-threshold.",
     ),
     "cost.size_ratio": (
         _saying("the candidate is {found.value} times the baseline's size (limit {found.limit})"),

@@ -15,6 +15,7 @@ from steadygate.sources.launch import RECIPE_FIX
 from steadygate.sources.models import Model
 from steadygate.stats.arrays import Array
 from steadygate.tables.columns import as_labels, class_name
+from steadygate.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,19 @@ class Fit:
 class Recipe:
     """`role` is the model's name in the pool's alignment. `slots` fits can run at once."""
 
-    def __init__(self, model: Model, role: str, pool: Pool, options: Options) -> None:
+    def __init__(
+        self, model: Model, role: str, pool: Pool, options: Options, tables: Sequence[Table] = ()
+    ) -> None:
+        """`tables` hold the pool's rows with the model's own features, if those differ."""
         if not model.retrainable:
             raise GateError(f"{model.label} holds no recipe for training. {RECIPE_FIX}")
         self.model, self._role, self._alignment = model, role, pool.alignment
         labels = _spell_classes(model, role, pool)
         self._names = dict(zip(map(class_name, labels), pool.classes, strict=True))
-        frames = [model.features.read(table, model.label) for table in pool.tables]
+        data, *train = tables or pool.tables
+        if not model.features.readings:
+            model.feed(data, train[0] if train else None)
+        frames = [model.features.read(table, model.label) for table in (data, *train)]
         self.slots, self.digest = model.prepare_refits(
             pd.concat(frames, ignore_index=True).iloc[pool.rows].reset_index(drop=True),
             truth=labels[pool.truth] if pool.classes else pool.truth,

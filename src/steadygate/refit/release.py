@@ -99,12 +99,22 @@ class Retraining:
     def _open(self, role: str) -> Recipe:
         inputs, named = self._inputs, getattr(self._options, f"{role}_recipe")
         model = inputs.models.get(role)
+        tables = [
+            table
+            for table in (inputs.baseline_tables if role == "baseline" else inputs.tables)
+            if table
+        ]
+        if len(tables) < len(inputs.tables):
+            raise GateError(
+                "The baseline has features of its own for the validation rows, but none for the "
+                "rows of --train-data."
+            )
         if model is None or named is not None:
             source = self._launcher.open_code(named, "recipe", role)
-            model = Model(source, inputs.tables[0], self._options, inputs.prediction_columns, model)
+            model = Model(source, tables[0], self._options, inputs.prediction_columns, model)
             self.origins[f"{role}_recipe"] = model.origin
             self.notes.append(f"Refits of the {role} use the recipe {model.origin.name}.")
-        return Recipe(model, role, self.pool, self._options)
+        return Recipe(model, role, self.pool, self._options, tables)
 
     def _fit(
         self, early: bool, advance: Callable[[int], None]

@@ -10,6 +10,7 @@ from steadygate.api import check
 from steadygate.errors import GateError, quote_some
 from steadygate.options import NONE, Options
 from steadygate.report import Report
+from steadygate.sources.features import UnnamedFeaturesError
 from steadygate.sources.launch import Launcher, Loading
 from steadygate.sources.models import Model
 from steadygate.tables.columns import MISSING_WORDS, Column
@@ -55,7 +56,11 @@ def survey(options: dict[str, str], say: Callable[[str], None]) -> Survey:
 
 
 def _is_category(column: Column) -> bool:
-    return column.numbers is None and 1 < len(column.categories.names) <= MOST_SLICE_VALUES
+    return (
+        not column.is_nested
+        and column.numbers is None
+        and 1 < len(column.categories.names) <= MOST_SLICE_VALUES
+    )
 
 
 def _find_target(candidate: str, data: Table, say: Callable[[str], None]) -> str:
@@ -68,17 +73,15 @@ def _find_target(candidate: str, data: Table, say: Callable[[str], None]) -> str
             raise GateError(ask)
         try:
             model = Model(source, data, options, ())
-        except GateError as error:
-            raise (
-                GateError(ask, detail=error.message)
-                if "no feature names" in error.message
-                else error
-            ) from None
+        except UnnamedFeaturesError as error:
+            raise GateError(ask, detail=error.message) from None
+        model.feed(data, None)
         answers = model.start_predicting(data, None, lambda _: None)().answers
     read = set(map(data.find, model.features.used))
     fitting = []
     for place in data.named.keys() - read:
-        column = data.column_at(place)
+        if (column := data.column_at(place)).is_nested:
+            continue
         if answers.column is None:
             labels = {name for name in column.categories.names if name.lower() not in MISSING_WORDS}
             fits = len(labels & set(answers.classes)) > max(1, len(labels) / 2)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +23,17 @@ def worker_account() -> dict[str, Any]:
     return {"user": user, "group": group, "extra_groups": []}
 
 
-def share(path: Path, scratch: Path, account: dict[str, Any]) -> Path:
+def share(path: Path, side_files: Collection[str], scratch: Path, account: dict[str, Any]) -> Path:
     """Return the path itself if the account can read it, and else a copy that it can."""
-    if not account or all(map(_is_open, [path, *path.rglob("*")])):
+    parts = [path, *(path.parent / name for name in side_files)]
+    if not account or all(map(_is_open, [*parts, *path.rglob("*")])):
         return path
-    copy = scratch / path.name
-    scratch.mkdir()
-    (shutil.copytree if path.is_dir() else shutil.copyfile)(path, copy)
+    for part in parts:
+        copy = scratch / part.relative_to(path.parent)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if part.is_dir() else shutil.copyfile)(part, copy)
     hand_over(scratch, account)
-    return copy
+    return scratch / path.name
 
 
 def hand_over(folder: Path, account: dict[str, Any]) -> None:

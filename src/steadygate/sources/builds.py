@@ -16,6 +16,7 @@ from steadygate.secrets import redact
 from steadygate.sources.variables import installer_variables
 
 BUILD_SECONDS = 1800
+SEAL = "contents.sha256"
 
 
 def build_environment(
@@ -31,7 +32,7 @@ def build_environment(
     listed = [read_requirements(path, set()) for path in files]
     recipe = repr((interpreter, platform.machine(), packages, listed, fixed))
     home = _cache_folder() / hashlib.sha256(recipe.encode()).hexdigest()[:20]
-    if python_in(home).exists():
+    if _is_intact(home):
         return str(python_in(home))
     say("Building that environment; later runs reuse it.")
     home.parent.mkdir(parents=True, exist_ok=True)
@@ -45,14 +46,43 @@ def build_environment(
         # The user's own list may name local paths; ours must not pick up a checkout's uv settings.
         folder = scratch if "--only-binary=:all:" in packages else str(Path.cwd())
         _run_uv(["pip", "install", "--python", str(draft), *arguments], folder, failure)
-        if not python_in(home).exists():
-            shutil.rmtree(home, ignore_errors=True)  # Its interpreter may have been removed.
+        (draft / SEAL).write_text(_list_contents(draft))
+        if not _is_intact(home):
+            shutil.rmtree(home, ignore_errors=True)
         try:
             draft.rename(home)
         except OSError:
-            if not python_in(home).exists():  # Otherwise a parallel run was first.
+            if not _is_intact(home):  # Otherwise a parallel run was first.
                 raise
     return str(python_in(home))
+
+
+def has_python(version: str) -> bool:
+    try:
+        _run_uv(["python", "find", "--no-project", version], tempfile.gettempdir(), "")
+    except GateError:
+        return False
+    return True
+
+
+def _is_intact(environment: Path) -> bool:
+    """Whether it has its interpreter, and every file that it was built with at its size."""
+    seal = environment / SEAL
+    return (
+        python_in(environment).exists()
+        and seal.exists()
+        and seal.read_text() == _list_contents(environment)
+    )
+
+
+def _list_contents(environment: Path) -> str:
+    sizes = []
+    for folder, folders, names in os.walk(environment):
+        folders[:] = sorted(name for name in folders if name != "__pycache__")
+        sizes += [
+            (name, os.lstat(f"{folder}/{name}").st_size) for name in sorted(names) if name != SEAL
+        ]
+    return hashlib.sha256(repr(sizes).encode()).hexdigest()
 
 
 def read_requirements(path: Path, seen: set[Path]) -> str:

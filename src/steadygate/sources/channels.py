@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import queue
+import re
 import shutil
 import signal
 import subprocess
@@ -26,8 +27,10 @@ if TYPE_CHECKING:
 
 Reply = dict[str, Any]
 # The worker's package is copied, because the gate's own folder would bring its libraries along.
+# Collecting garbage among the objects of the imports would take a tenth of its time.
 _START = (
-    "import sys; sys.path[0] = sys.argv.pop(); from steadygate_worker.serve import serve; serve()"
+    "import gc, sys; gc.set_threshold(50_000); sys.path[0] = sys.argv.pop(); "
+    "from steadygate_worker.serve import serve; serve()"
 )
 _GONE = object()
 LOG_TAIL = 1500
@@ -63,9 +66,9 @@ class WorkerProcess:
     """A child process that holds models. Close it to end it and all that it started."""
 
     def __init__(
-        self, python: str, *, timeout: float, pass_env: Collection[str], local: bool
+        self, python: str, *, timeout: float, pass_env: Collection[str], folder: Path | None
     ) -> None:
-        """Start it in the working directory only if it may import `local` code."""
+        """Start it in the project's `folder` or, if it imports no project code, in an empty one."""
         self._timeout = timeout
         self._scratch = tempfile.TemporaryDirectory(
             prefix="steadygate-", ignore_cleanup_errors=True
@@ -81,7 +84,7 @@ class WorkerProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            cwd=None if local else scratch,
+            cwd=folder or scratch,
             env=worker_variables(pass_env) | dict.fromkeys(folders, str(scratch)),
             start_new_session=True,
             **self._account,
@@ -105,15 +108,12 @@ class WorkerProcess:
         try:
             return pack_frame(frame)
         except TypeError as error:
-            raise GateError(
-                "A feature column holds lists or records, which cannot be sent to a model. Give "
-                "each value its own column."
-            ) from error
+            raise GateError(f"The features' {error}. Convert them.") from error
 
-    def reach(self, path: str) -> str:
+    def reach(self, path: str, side_files: Collection[str] = ()) -> str:
         """Return a path at which the worker can read this file or folder."""
         copies = Path(self._scratch.name, os.urandom(8).hex())
-        return str(share(Path(path), copies, self._account))
+        return str(share(Path(path), side_files, copies, self._account))
 
     def close(self) -> None:
         self._requests.put(_GONE)
@@ -147,11 +147,13 @@ class WorkerProcess:
         how = f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit code {code}"
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - LOG_TAIL, 0))
         said = self._log.read().decode(errors="replace").strip()
-        fix = "Check that it runs by itself, and that the machine has memory enough."
-        if "ModuleNotFoundError" in said:
-            fix = "Check that --ROLE-python has numpy, pandas and joblib."
+        fix = ""
+        if code == -getattr(signal, "SIGKILL", 0) != 0:
+            fix = " The system sends that signal when memory runs out."
+        elif missing := re.search(r"No module named '(numpy|pandas)'", said):
+            fix = f" Its interpreter lacks {missing[1]}. Install that there."
         return {
-            "fault": f"ended its process ({how}) when asked to {request}. {fix}",
+            "fault": f"ended its process ({how}) when asked to {request}.{fix}",
             "detail": said,
         }
 

@@ -10,11 +10,14 @@ from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
 
+from packaging.requirements import Requirement
+from packaging.version import Version
+
 from steadygate.errors import GateError
 from steadygate.files import require_file
 from steadygate.options import Options
 from steadygate.sources.artifacts import Artifact
-from steadygate.sources.builds import build_environment, python_in, read_requirements
+from steadygate.sources.builds import build_environment, has_python, python_in, read_requirements
 from steadygate.sources.mlflow_folder import SUPPORTING
 from steadygate.sources.variables import worker_variables
 
@@ -28,6 +31,10 @@ ERAS = (
     ((1, 6), (3, 12), ("numpy<2.3", "scipy<1.15", "pandas<3")),
     ((1, 8), (3, 13), ("numpy<2.4", "scipy<1.17", "pandas<3")),
 )
+
+# XGBoost's wrappers break under a much later scikit-learn. For those before each version of
+# XGBoost: a scikit-learn of their time.
+SKLEARN_FOR_XGBOOST = (((2, 0), "1.3"), ((3, 0), "1.5"))
 
 Say = Callable[[str], None]
 Installed = Callable[[str], str | None]
@@ -56,7 +63,10 @@ def pick_python(artifact: Artifact, role: str, label: str, options: Options, say
             artifact, installed
         ):
             return python
+    other_python = _other_python(artifact)
     needed = " ".join(_differences(artifact, _installed_here))
+    if other_python and artifact.holds_code:  # Pickled functions are bytecode of one version.
+        needed = f"Python {other_python} {needed}".strip()
     if not (extras or needed):
         return sys.executable
     wanted = " and ".join(filter(None, [needed, *extras]))
@@ -80,10 +90,6 @@ def pick_python(artifact: Artifact, role: str, label: str, options: Options, say
     )
 
 
-def release_of(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)[:3]))
-
-
 def _build(artifact: Artifact, extras: Sequence[str], own: bool, say: Say, failure: str) -> str:
     """Install the artifact's libraries and the user's extras.
 
@@ -98,9 +104,19 @@ def _build(artifact: Artifact, extras: Sequence[str], own: bool, say: Say, failu
     text = "\n".join([*packages, *(read_requirements(path, set()) for path in files)])
     listed = {name.lower().replace("_", "-") for name in re.findall(r"(?m)^\s*([\w.-]+)", text)}
     listed |= {name.removesuffix("-cpu") for name in listed}
-    python, bounds = _era_of(artifact.versions.get("scikit-learn"))
+    python, bounds = _era_of(artifact)
+    if (saved := _other_python(artifact)) and (artifact.holds_code or has_python(saved)):
+        python = saved
+    stated = {Requirement(bound).name for bound in artifact.bounds}
     taken = artifact.versions.keys() | (listed if own else set())
-    bounds = tuple(bound for bound in bounds if bound.split("<")[0] not in taken)
+    bounds = tuple(
+        _for_platform(bound)
+        for bound in (
+            *artifact.bounds,
+            *(one for one in bounds if Requirement(one).name not in stated),
+        )
+        if Requirement(bound).name not in taken
+    )
     unlisted = sorted((artifact.packages | artifact.versions.keys()) - listed)
     packages += [*(_pin(name, artifact.versions.get(name)) for name in unlisted), *WORKER_NEEDS]
     if own or not extras:
@@ -152,20 +168,56 @@ def _differences(artifact: Artifact, installed: Installed) -> list[str]:
         if name in SUPPORTING or found is None:
             continue
         # A library's own model format is made to be read by its later releases.
-        if release_of(saved) > release_of(found) if artifact.format == name else saved != found:
+        if Version(saved) > Version(found) if artifact.format == name else saved != found:
             pins.append(f"{name}=={saved}")
+    for bound in map(Requirement, artifact.bounds):
+        found = _version(bound.name, installed)
+        if found and not bound.specifier.contains(found, prereleases=True):
+            pins.append(str(bound))
     return pins
 
 
+def _other_python(artifact: Artifact) -> str | None:
+    """Return the minor version of Python that saved the artifact, if it is not this one."""
+    saved = Version(artifact.python).release[:2] if artifact.python else sys.version_info[:2]
+    return None if saved == sys.version_info[:2] else ".".join(map(str, saved))
+
+
 def _pin(name: str, version: str | None) -> str:
-    if name == "xgboost" and sys.platform == "linux" and release_of(version or "3") >= (2, 1, 1):
-        name = "xgboost-cpu"  # The same library without 200 MB of GPU code.
-    return f"{name}=={version}" if version else name
+    if version is None:
+        return _for_platform(name)
+    return (
+        _for_platform(f"{name}=={version}")
+        if Version(version) >= Version("2.1.1")
+        else f"{name}=={version}"
+    )
 
 
-def _era_of(sklearn: str | None) -> tuple[str, tuple[str, ...]]:
-    for before, newest, bounds in ERAS if sklearn else ():
-        if release_of(sklearn or "") < before:
+def _for_platform(requirement: str) -> str:
+    """On Linux, ask for the same XGBoost without its 200 MB of GPU code."""
+    return (
+        re.sub(r"^xgboost\b", "xgboost-cpu", requirement)
+        if sys.platform == "linux"
+        else requirement
+    )
+
+
+def _era_of(artifact: Artifact) -> tuple[str, tuple[str, ...]]:
+    """Return an interpreter and bounds that suit the artifact's scikit-learn."""
+    sklearn, xgboost = (artifact.versions.get(name) for name in ("scikit-learn", "xgboost"))
+    own: tuple[str, ...] = ()
+    if not sklearn and xgboost and artifact.format != "xgboost":
+        fitting = (
+            then for before, then in SKLEARN_FOR_XGBOOST if Version(xgboost).release < before
+        )
+        sklearn = next(fitting, None)
+        own = (
+            (f"scikit-learn=={sklearn}.*",)
+            if sklearn and "scikit-learn" in artifact.packages
+            else ()
+        )
+    for before, newest, bounds in ERAS:
+        if sklearn and Version(sklearn).release < before:
             fits = sys.version_info[:2] <= newest
-            return (sys.executable if fits else ".".join(map(str, newest))), bounds
+            return (sys.executable if fits else ".".join(map(str, newest))), (*own, *bounds)
     return sys.executable, ()

@@ -1,7 +1,7 @@
 """Decides which of a table's columns a model gets, and in what order."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,49 +9,68 @@ import pandas as pd
 
 from steadygate.errors import GateError, count, quote_some
 from steadygate.options import Options, is_none
+from steadygate.sources.readings import Cells, Reading
 from steadygate.tables.roles import role_columns, slice_columns
 from steadygate.tables.table import Table
+
+FEWEST_NUMBERED_ROWS = 20
 
 
 @dataclass(frozen=True)
 class Features:
     """The names that a model knows its features by, and the columns that hold them.
 
-    The model ignores its `unused` features, so a table may lack them. It knows the features at
-    the places in `texts` as text, even where this table's cells all look like numbers.
+    The model ignores its `unused` features, so a table may lack them. The columns are `guessed` if
+    the model records no names and the user listed none. `readings` type the features as they were
+    in training.
     """
 
     names: tuple[str, ...]
     columns: tuple[str, ...]
     unused: frozenset[str] = frozenset()
-    note: str | None = None
-    texts: tuple[int, ...] = ()
+    guessed: bool = False
+    readings: Mapping[str, Reading] = field(default_factory=dict)
 
     @property
     def used(self) -> list[str]:
         pairs = zip(self.names, self.columns, strict=True)
         return [column for name, column in pairs if name not in self.unused]
 
-    def read(self, table: Table, label: str) -> pd.DataFrame:
-        places = {column: table.find(column) for column in self.columns}
-        if missing := [column for column in self.used if places[column] is None]:
+    def find_cells(self, table: Table, label: str) -> dict[str, Cells]:
+        """Return the table's cells for each feature that the model uses."""
+        places = {
+            name: table.find(column)
+            for name, column in zip(self.names, self.columns, strict=True)
+            if name not in self.unused
+        }
+        found = {name: place for name, place in places.items() if place is not None}
+        if len(found) < len(places):
+            missing = [column for column in self.used if table.find(column) is None]
             raise GateError(
                 f"{label} needs {count(len(missing), 'column')} that {table.name} lacks: "
                 f"{quote_some(missing)}. Add them, or check the header."
             )
-        present = {
-            name: place
-            for name, column in zip(self.names, self.columns, strict=True)
-            if (place := places[column]) is not None
+        for place in found.values():
+            table.refuse_error_cells(place)
+        usual = table.frame(list(found.values()))
+        return {
+            name: Cells(series, table, place)
+            for (name, place), (_, series) in zip(found.items(), usual.items(), strict=True)
         }
-        frame = table.frame(list(present.values())).set_axis(list(present), axis=1)
-        for name in present.keys() & {self.names[place] for place in self.texts}:
-            if (
-                frame[name].dtype.kind in "biuf"
-                and (cells := table.as_written(present[name])) is not None
-            ):
-                frame[name] = pd.Series(cells, dtype=object).where(frame[name].notna())
-        return frame.reindex(columns=list(self.names), fill_value=np.nan)
+
+    def arrange(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Add the unused features, which the model still expects to find."""
+        return frame.reindex(columns=list(self.names), fill_value=np.nan) if self.unused else frame
+
+    def assemble(self, columns: Mapping[str, Cells]) -> pd.DataFrame:
+        typed = {
+            name: self.readings[name].read(cells) if name in self.readings else cells.usual
+            for name, cells in columns.items()
+        }
+        return self.arrange(pd.DataFrame(typed, copy=False))
+
+    def read(self, table: Table, label: str) -> pd.DataFrame:
+        return self.assemble(self.find_cells(table, label))
 
 
 def choose_features(
@@ -83,7 +102,46 @@ def choose_features(
             f"{label} takes the label column {options.target!r} as a feature, so its score would "
             "mean nothing. Retrain it without that column, or check --target."
         )
-    return replace(features, texts=tuple(about["texts"]))
+    return features
+
+
+def refuse_strays(
+    role: str, label: str, features: Features, data: Table, others: Collection[Sequence[str]]
+) -> None:
+    """Refuse columns that a model takes by position, if anything shows that they are not its own.
+
+    `others` are the features of other models, and the columns of the training table.
+    """
+    ours = [data.find(column) for column in features.columns]
+    fix = f"List its features in training order with --{role}-features a,b,c."
+    for place in ours:
+        if place is not None and _numbers_the_rows(data, place):
+            raise GateError(
+                f"{label} records no feature names, and would get {data.columns[place]!r}, which "
+                f"only numbers the rows. {fix}"
+            )
+    for names in others:
+        theirs = [data.find(name) for name in names]
+        shared = [place for place in theirs if place in ours]
+        if (len(theirs) == len(ours) and theirs != ours) or shared != sorted(
+            shared, key=ours.index
+        ):
+            raise GateError(
+                f"{label} records no feature names. {data.name} offers "
+                f"{quote_some(features.columns)}, but the other model or the training table has "
+                f"{quote_some(names)}. {fix}"
+            )
+
+
+def list_free_columns(table: Table, options: Options) -> list[str]:
+    roles = {table.find(name) for name in role_columns(options)}
+    return [name for place, name in table.named.items() if place not in roles]
+
+
+def _numbers_the_rows(data: Table, place: int) -> bool:
+    column = data.column_at(place)
+    numbers = None if column.is_nested or data.rows < FEWEST_NUMBERED_ROWS else column.numbers
+    return numbers is not None and bool((np.diff(np.sort(numbers)) == 1).all())
 
 
 def _find_likely(about: Mapping[str, Any], data: Table) -> Sequence[str]:
@@ -109,13 +167,13 @@ def _infer(
             if place not in excluded and place not in taken
         )
         if columns and width in {None, len(columns)}:
-            note = (
-                f"The {role} records no feature names, so it got {count(len(columns), 'column')} "
-                f"in the table's order ({quote_some(columns, 3)}); --{role}-features overrides "
-                "that."
-            )
-            return Features(columns, columns, note=note)
-    raise GateError(
+            return Features(columns, columns, guessed=True)
+    raise UnnamedFeaturesError(
         f"{label} records no feature names and takes {width or 'some'} features, but {data.name} "
-        f"offers {len(columns)}. List them in training order with --{role}-features a,b,c."
+        f"offers {len(columns)}: {quote_some(columns)}. List them in training order with "
+        f"--{role}-features a,b,c."
     )
+
+
+class UnnamedFeaturesError(GateError):
+    """A model takes its features by position, and the table's columns do not fit."""

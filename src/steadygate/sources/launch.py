@@ -3,25 +3,33 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from steadygate.errors import GateError
-from steadygate.files import hash_path, measure_path, require_file, table_format
+from steadygate.files import COMPRESSED_ENDINGS, hash_path, measure_path, require_file, table_format
 from steadygate.options import Options, is_none
 from steadygate.report import Origin
+from steadygate.revisions import PREFIX, before_push, beside, split_revision
 from steadygate.sources import registry
-from steadygate.sources.artifacts import Artifact, inspect_file
+from steadygate.sources.artifacts import Artifact, holds_records, inspect_file
 from steadygate.sources.channels import Channel, InProcess, Reply, WorkerProcess
 from steadygate.sources.environments import pick_python
+from steadygate.sources.hashes import hash_texts, require_pinned_files
 from steadygate.sources.mlflow_folder import inspect_folder
+from steadygate.sources.released_code import Code, ReleasedCode
 from steadygate.sources.trust import require_permission, require_safe_options
 
 ROLES = ("candidate", "baseline")
 RECIPE_FIX = "Name a pickled estimator, or a python: factory that returns one, fitted or not."
-_MODEL_ONLY = ("sha256", "python", "requirements", "features")
+_MODEL_ONLY = ("python", "requirements", "features", "code", "data")
+_BASELINE_FILES = ("", "_recipe", "_code", "_data", "_requirements")
+
+
+class UnexplainedError(GateError):
+    """A model raised an exception, whose cause the worker does not know."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,10 @@ class Stored:
 
 @dataclass(frozen=True)
 class Loading:
-    """A model or a metric whose description is on its way. `role` picks the options it gets."""
+    """A model or a metric whose description is on its way. `role` picks the options it gets.
+
+    It has `code` if it may import the project's.
+    """
 
     role: str
     slot: str
@@ -44,6 +55,7 @@ class Loading:
     artifact: Artifact
     channel: Channel
     replies: Iterator[Reply]
+    code: Code | None = None
 
     def ask(self, request: str, **arguments: Any) -> Iterator[Reply]:
         return self.checked(self.channel.ask(request, self.slot, **arguments))
@@ -52,8 +64,25 @@ class Loading:
         for reply in replies:
             if "fault" in reply:
                 fault = reply["fault"].replace("--ROLE", f"--{self.role}")
-                raise GateError(f"{self.label} {fault}", detail=reply.get("detail") or None)
+                if self.code and self.code.copy:
+                    fault += (
+                        f" It ran with the project code of {self.code.name}; --baseline-code names "
+                        "other code."
+                    )
+                error = UnexplainedError if reply.get("unexplained") else GateError
+                raise error(f"{self.label} {fault}", detail=reply.get("detail") or None)
             yield reply
+
+
+def look_before_push(options: Options) -> Options:
+    """On a push, point the baseline's git: names at the commit before it."""
+    changes: dict[str, Any] = {}
+    for name in (f"baseline{ending}" for ending in _BASELINE_FILES):
+        value = getattr(options, name)
+        if isinstance(value, str) and value.startswith(PREFIX):
+            revision = split_revision(value)[0]
+            changes[name] = PREFIX + before_push(revision) + value.removeprefix(PREFIX + revision)
+    return replace(options, **changes)
 
 
 class Launcher(ExitStack):
@@ -65,6 +94,7 @@ class Launcher(ExitStack):
         self._options, self._say = options, say
         self._workers: dict[object, WorkerProcess] = {}
         self._slots = map(str, itertools.count())
+        self._released = ReleasedCode(options, self)
 
     def open_models(self) -> list[Stored | Loading]:
         """Return the candidate's source and any baseline's."""
@@ -88,20 +118,22 @@ class Launcher(ExitStack):
     def _open_model(self, role: str, value: Any) -> Stored | Loading:
         options = self._options
         if not isinstance(value, str):
-            _refuse_unused(options, role, ("sha256", "python", "requirements"))
-            return _wrap_predictions(role, value) or self._hold(role, role, value)
+            _refuse_unused(options, role, ("sha256", "python", "requirements", "code"))
+            if stored := _wrap_predictions(role, value):
+                _refuse_unused(options, role, ("data",))
+            return stored or self._hold(role, role, value)
         if value.startswith("column:"):
-            _refuse_unused(options, role, _MODEL_ONLY)
+            _refuse_unused(options, role, ("sha256", *_MODEL_ONLY))
             return Stored(role, None, value.removeprefix("column:"))
         if value.startswith("python:"):
             _refuse_unused(options, role, ("sha256",))
             return self._start(role, role, Origin(value), _parse_factory(role, value))
         name, pattern = _split_column(value)
         path = self._find(name, f"--{role}")
-        digest = _check_pin(options, role, path)
         if _is_table(path):
+            _refuse_unused(options, role, ("code", "data"))
             return Stored(role, str(path) if name.startswith(registry.PREFIXES) else name, pattern)
-        return self._start_file(role, role, value, path, digest)
+        return self._start_file(role, role, value, path)
 
     def _find(self, name: str, purpose: str) -> Path:
         if not name.startswith(registry.PREFIXES):
@@ -112,45 +144,60 @@ class Launcher(ExitStack):
         )
         return registry.fetch_model(name, folder, purpose)
 
-    def _start_file(
-        self, role: str, purpose: str, name: str, path: Path, digest: str | None = None
-    ) -> Loading:
-        inspect = inspect_folder if path.is_dir() else inspect_file
-        origin = Origin(name, digest or hash_path(path), bytes=measure_path(path))
-        return self._start(role, purpose, origin, inspect(path, f"The {purpose} {name}"))
+    def _start_file(self, role: str, purpose: str, name: str, path: Path) -> Loading:
+        label = f"The {purpose} {name}"
+        artifact = inspect_folder(path, label) if path.is_dir() else inspect_file(path, label)
+        holder = name if name.startswith(PREFIX) else str(path)
+        sides = [require_file(beside(holder, side), label) for side in artifact.side_files]
+        digest = hash_texts(map(hash_path, [path, *sides])) if sides else hash_path(path)
+        if purpose == role:
+            require_pinned_files(role, name, getattr(self._options, f"{role}_sha256"), digest)
+        origin = Origin(name, digest, bytes=sum(map(measure_path, [path, *sides])))
+        return self._start(role, purpose, origin, artifact)
 
     def _start(self, role: str, purpose: str, origin: Origin, artifact: Artifact) -> Loading:
         options, label = self._options, f"The {purpose} {origin.name}"
         if artifact.runs_code:
             require_permission(label, options)
         python = pick_python(artifact, role, label, options, self._say)
-        local = artifact.runs_code or bool(options.imports or options.trust)
+        code = None
+        if artifact.runs_code or options.imports or options.trust:
+            code = self._released.locate(artifact) if role == "baseline" else self._released.working
         is_file = artifact.format != "factory"
         # Models share a process, and its imports, unless each brings code of its own. A metric is
         # asked while refits still answer, so it cannot share theirs.
-        code = (artifact.folders, is_file or Path(artifact.path).parent, purpose == "metric")
-        if (key := (python, local, code)) not in self._workers:
+        own = (artifact.folders, is_file or Path(artifact.path).parent, purpose == "metric")
+        folder = code.folder if code else None
+        if (key := (python, folder, own)) not in self._workers:
             self._workers[key] = WorkerProcess(
-                python, timeout=options.timeout, pass_env=options.pass_env, local=local
+                python, timeout=options.timeout, pass_env=options.pass_env, folder=folder
             )
             self.callback(self._workers[key].close)
         worker, slot = self._workers[key], next(self._slots)
         spec = {
             "purpose": purpose,
             "format": artifact.format,
-            "path": worker.reach(artifact.path) if is_file else artifact.path,
+            "path": worker.reach(artifact.path, artifact.side_files) if is_file else artifact.path,
             "folders": [worker.reach(folder) for folder in artifact.folders],
+            "place": code
+            and [str(code.root), str(Path.cwd().resolve()), code.copy and str(code.copy)],
             "sklearn": artifact.versions.get("scikit-learn"),
             "imports": options.imports,
             "trust": options.trust,
+            "output": options.output,
         }
         replies = worker.ask("load", slot, spec=spec)
-        return Loading(role, slot, label, origin, artifact, worker, replies)
+        return Loading(role, slot, label, origin, artifact, worker, replies, code)
 
     def _hold(self, role: str, purpose: str, value: Any) -> Loading:
         channel, name = InProcess(), getattr(value, "__name__", type(value).__name__)
         self.callback(channel.close)
-        spec = {"purpose": purpose, "format": "object", "object": value}
+        spec = {
+            "purpose": purpose,
+            "format": "object",
+            "object": value,
+            "output": self._options.output,
+        }
         replies, label = channel.ask("load", role, spec=spec), f"The {purpose} {name}"
         return Loading(role, role, label, Origin(name), Artifact("object", ""), channel, replies)
 
@@ -176,32 +223,21 @@ def _parse_factory(purpose: str, value: str) -> Artifact:
 def _split_column(value: str) -> tuple[str, str | None]:
     """Split `preds.csv:score` into the file and its column."""
     name, _, pattern = value.rpartition(":")
-    return (
-        (name, pattern) if table_format(Path(name)) and not Path(value).exists() else (value, None)
-    )
+    is_table = table_format(Path(name)) or ".json" in Path(name).suffixes
+    return (name, pattern) if is_table and not Path(value).exists() else (value, None)
 
 
 def _is_table(path: Path) -> bool:
-    if path.is_dir() and not (path / "MLmodel").exists() and any(path.rglob("*.parquet")):
-        return True
+    if path.is_dir():
+        return not (path / "MLmodel").exists() and any(path.rglob("*.parquet"))
+    if ".json" in path.suffixes:
+        return path.suffix in COMPRESSED_ENDINGS or holds_records(path)
     return table_format(path) is not None
-
-
-def _check_pin(options: Options, role: str, path: Path) -> str | None:
-    """Return the file's hash if it is pinned, and refuse the file if that is another one."""
-    pinned = getattr(options, f"{role}_sha256")
-    if pinned is None:
-        return None
-    if (actual := hash_path(path)) != pinned.strip().lower().removeprefix("sha256:"):
-        raise GateError(
-            f"The {role} {path} has SHA-256 {actual}, not the pinned {pinned}, so it was not "
-            f"loaded. Fetch the right file, or update --{role}-sha256."
-        )
-    return actual
 
 
 def _refuse_unused(options: Options, role: str, keys: tuple[str, ...]) -> None:
     for key in keys:
         serves_recipe = key != "sha256" and getattr(options, f"{role}_recipe") is not None
-        if getattr(options, f"{role}_{key}") and not serves_recipe:
+        value = getattr(options, f"{role}_{key}", None)
+        if not (value is None or (isinstance(value, tuple) and not value) or serves_recipe):
             raise GateError(f"--{role}-{key} does not apply to this kind of {role}. Remove it.")

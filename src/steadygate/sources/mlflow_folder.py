@@ -19,11 +19,22 @@ FLAVOURS = {
     "lightgbm": "data",
     "catboost": "data",
     "onnx": "data",
+    "statsmodels": "data",
 }
 # These decide what a model predicts, so any difference from them calls for an environment.
-DECISIVE = frozenset(PACKAGES.values()) - {"cloudpickle"}
+DECISIVE = frozenset(PACKAGES.values()) - {"cloudpickle", "pyarrow"}
 # These are followed once an environment is built anyway.
-SUPPORTING = frozenset({"numpy", "scipy", "pandas", "cloudpickle"})
+SUPPORTING = frozenset({"numpy", "scipy", "pandas", "cloudpickle", "pyarrow"})
+# A signature's types, as the worker names them.
+_TYPES = {
+    "string": "text",
+    "datetime": "date",
+    "boolean": "bool",
+    "integer": "int32",
+    "long": "int64",
+    "float": "float32",
+    "double": "float64",
+}
 _PIN = re.compile(rf"([a-z][a-z0-9_-]*)==({VERSION.decode()})")
 
 
@@ -32,7 +43,9 @@ def inspect_folder(folder: Path, label: str) -> Artifact:
         description = yaml.safe_load((folder / "MLmodel").read_bytes())
         artifact, details = _find_model(folder, description["flavors"], label)
         inputs = json.loads((description.get("signature") or {}).get("inputs") or "[]")
-        features = tuple(entry["name"] for entry in inputs if entry.get("type") != "tensor")
+        named = [entry for entry in inputs if entry.get("type") != "tensor" and "name" in entry]
+        signature = {entry["name"]: _TYPES.get(entry["type"], "object") for entry in named}
+        python = description["flavors"].get("python_function", {}).get("python_version")
     except (OSError, yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise GateError(
             f"{label} is a folder without a readable MLmodel file. Name the model file itself, or "
@@ -48,7 +61,8 @@ def inspect_folder(folder: Path, label: str) -> Artifact:
         packages=used,
         versions=versions | artifact.versions,
         folders=folders,
-        features=features,
+        signature=signature,
+        python=python if re.fullmatch(VERSION.decode(), str(python)) else None,
     )
 
 

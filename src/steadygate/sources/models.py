@@ -1,47 +1,52 @@
 """A loaded model, as the gate sees it: features go in, and plain answers come out."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from packaging.version import Version
 
 from steadygate.answers import Answers
 from steadygate.errors import GateError
 from steadygate.options import Options
-from steadygate.predictions import ScoreKind
 from steadygate.secrets import hide_secret_settings
 from steadygate.sources.artifacts import PACKAGES
 from steadygate.sources.channels import Reply
-from steadygate.sources.environments import release_of
 from steadygate.sources.features import Features, choose_features
+from steadygate.sources.feeding import Feed, find_unseen_by_training, prepare_feed
 from steadygate.sources.launch import Loading
-from steadygate.stats.arrays import Array, Bools
-from steadygate.tables.columns import Column, class_name
+from steadygate.sources.replies import join_batches, require_class_scores, to_answers
+from steadygate.sources.trials import list_answers, rows_agree
+from steadygate.stats.arrays import Bools
 from steadygate.tables.table import Table
 
 REPEATED_ROWS = 1000
-# Text with fewer rows for each value is free text or an id, where new values are normal.
-ROWS_PER_CATEGORY = 20
 
 
 @dataclass(frozen=True)
 class ModelAnswers:
     """A model's answers, and what predicting showed about the model and the data.
 
-    `unseen` marks the rows with a category that the model never saw, if it has categories.
-    `repeated` marks, for a sample of rows, those that got the same answer a second time.
+    `unseen` marks the rows with a category that the model never saw, if it has categories, and
+    `unseen_counts` counts them by column. They are `recorded` by the model, or else come from the
+    training table. `repeated` marks, for a sample of rows, those that got the same answer again.
+    `chosen` says that --output picked one of several.
     """
 
     answers: Answers
     unseen: Bools | None
-    unseen_columns: tuple[str, ...]
+    unseen_counts: Counter[str]
+    recorded: bool
     repeated: Bools | None
+    chosen: bool
 
 
 class Model:
-    """A recipe that records no features gets those of the model that it is `like`."""
+    """A model loaded in a worker. If it records no features, it takes those of `like`."""
 
     def __init__(
         self,
@@ -51,32 +56,49 @@ class Model:
         prediction_columns: Collection[int],
         like: "Model | None" = None,
     ) -> None:
-        self.role, self.label, self._source = source.role, source.label, source
-        (self._about,) = source.checked(source.replies)
+        self.role, self.label, self.source = source.role, source.label, source
+        self._options = options
+        (about,) = source.checked(source.replies)
         self.origin = replace(
             source.origin,
-            libraries=self._about["libraries"],
-            settings=hide_secret_settings(self._about["settings"]) or None,
+            libraries=about["libraries"],
+            settings=hide_secret_settings(about["settings"]) or None,
         )
-        names = self._about["features"] or source.artifact.features
-        about = self._about | {"features": names}
+        self._about: Reply = about | {
+            "features": about["features"] or list(source.artifact.signature)
+        }
         self.features: Features = (
-            like.features
-            if like and not names
-            else choose_features(self.role, self.label, about, data, options, prediction_columns)
+            choose_features(self.role, self.label, self._about, data, options, prediction_columns)
+            if self._about["features"] or not like
+            else like.features
         )
-        self.notes = [*self._check_versions(source), *filter(None, [self.features.note])]
-        self.native_classes: list[Any] = self._about["classes"]
-        self.retrainable: bool = self._about["retrainable"]
-        self.regressor: bool = self._about["regressor"]
-        self.anonymous: bool = self._about["anonymous"]
+        if like and self.features is not like.features:
+            self.features = replace(self.features, readings=like.features.readings)
+        self.notes = list(self._check_versions(source))
+        self.native_classes: list[Any] = about["classes"]
+        self.retrainable: bool = about["retrainable"]
+        self.regressor: bool = about["regressor"]
+        self.anonymous: bool = about["anonymous"]
+
+    def feed(self, data: Table, train: Table | None) -> Feed:
+        """Read the features as the model had them in training. Call it before predicting."""
+
+        def attempt(frame: pd.DataFrame) -> Reply:
+            (reply,) = self._ask("predict", frame, inspect=True, on_trial=True)
+            return reply
+
+        signature = self.source.artifact.signature
+        self._feed = prepare_feed(
+            self.label, self.features, self._about, signature, data, train, attempt
+        )
+        self.features = self._feed.features
+        return self._feed
 
     def start_predicting(
-        self, data: Table, train: Table | None, say: Callable[[int], None]
+        self, labelled: Table, train: Table | None, say: Callable[[int], None]
     ) -> Callable[[], ModelAnswers]:
         """Send the work off, and return a function that waits for its result."""
-        frame = self._with_training_categories(self.features.read(data, self.label), train)
-        self._features_read = frame
+        frame = self._feed.frame
         first = self._ask("predict", frame, inspect=True)
         again = second = None
         if self.role == "candidate":
@@ -84,30 +106,43 @@ class Model:
             second = self._ask("predict", frame.iloc[again], inspect=False)
 
         def collect() -> ModelAnswers:
-            batches, done = [], 0
-            for batch in first:
+            batches, done, counts = [], 0, Counter[str]()
+            for batch in self._feed.explaining(first):
                 batches.append(batch)
+                counts.update(batch.get("unseen_counts", {}))
                 say(done := done + batch["rows"])
-            whole = self._join(batches)
+            whole = join_batches(self.label, batches)
+            answers = self._to_answers(whole)
+            if "choices" in whole:
+                require_class_scores(answers, whole["choices"], labelled, self._options)
+            # The table holds only one of its targets, so it could not be trained as it was.
+            self.retrainable &= whole.get("one_target", True)
             repeated = None
             if second is not None:
-                repeated = _compare_runs(whole, self._join(list(second)), np.asarray(again))
-            columns = dict.fromkeys(
-                name for batch in batches for name in batch.get("unseen_columns", ())
-            )
-            if "unseen" not in whole and train is not None and self.role == "candidate":
-                columns, whole["unseen"] = _compare_categories(
+                before = [part[again] for part in list_answers(whole)]
+                repeated = rows_agree(before, list_answers(join_batches(self.label, list(second))))
+            unseen = whole.get("unseen")
+            if unseen is None and train is not None and self.role == "candidate":
+                counts, unseen = find_unseen_by_training(
                     frame, self.features.read(train, self.label)
                 )
             return ModelAnswers(
-                self._to_answers(whole), whole.get("unseen"), tuple(columns), repeated
+                answers, unseen, +counts, "unseen" in whole, repeated, "chosen" in whole
             )
 
         return collect
 
+    def list_used_files(self) -> set[Path]:
+        """Return the project's modules and files that the model has used, less its own."""
+        if self.source.code is None:
+            return set()
+        (reply,) = self.source.ask("list_used")
+        own = Path(self.source.artifact.path)
+        return {path for path in map(Path, reply["files"]) if not path.is_relative_to(own)}
+
     def time_batch(self, rows: int) -> float:
         """Return the seconds that the first rows of the data take, timed where the model runs."""
-        (reply,) = self._ask("time", self._features_read.iloc[:rows])
+        (reply,) = self._ask("time", self._feed.frame.iloc[:rows])
         return max(float(reply["seconds"]), 1e-9)
 
     def prepare_refits(self, frame: pd.DataFrame, **settings: Any) -> tuple[int, str | None]:
@@ -117,11 +152,15 @@ class Model:
 
     def refit(self, **plan: Any) -> Iterator[tuple[Answers | str, float]]:
         """Yield each split's answers, or the text of its error, and the seconds that it took."""
-        for reply in self._source.ask("refit", **plan):
+        for reply in self.source.ask("refit", **plan):
             yield reply.get("error") or self._to_answers(reply), reply.get("seconds", 0.0)
 
     def _ask(self, request: str, frame: pd.DataFrame, **arguments: Any) -> Iterator[Reply]:
-        return self._source.ask(request, features=self._source.channel.pack(frame), **arguments)
+        return self.source.ask(request, features=self.source.channel.pack(frame), **arguments)
+
+    def _to_answers(self, reply: Reply) -> Answers:
+        outline = Answers(self.label, regressor=self.regressor, anonymous=self.anonymous, live=True)
+        return to_answers(reply, outline)
 
     def _check_versions(self, source: Loading) -> Iterator[str]:
         """Hold an environment that the user chose to the versions in the artifact."""
@@ -132,81 +171,10 @@ class Model:
             used = running.get(package)
             if used is None or used == saved or source.artifact.format == package:
                 continue
-            if release_of(used)[:2] != release_of(saved)[:2]:
+            if Version(used).release[:2] != Version(saved).release[:2]:
                 raise GateError(
                     f"{self.label} was saved under {package}=={saved} but would run under {used}, "
                     f"which can change its predictions. Install {package}=={saved} in its "
                     "environment."
                 )
             yield f"The {self.role} was saved under {package} {saved} and ran under {used}."
-
-    def _with_training_categories(self, frame: pd.DataFrame, train: Table | None) -> pd.DataFrame:
-        """Supply the categories that the model does not record, in the order pandas gives."""
-        if train is None or not self._about["unknown_categories"]:
-            return frame
-        seen = self.features.read(train, self.label)
-        for name in frame.columns[self._about["unknown_categories"]]:
-            known = seen[name].astype("category").dtype
-            frame[name] = (
-                frame[name].astype(object).where(frame[name].isin(seen[name])).astype(known)
-            )
-        return frame
-
-    def _join(self, batches: list[Reply]) -> Reply:
-        joined = dict(batches[0])
-        for key in ("values", "labels", "scores", "unseen"):
-            if key not in joined:
-                continue
-            shape = joined[key].shape[1:]
-            if any(np.shape(batch.get(key, ())) != (batch["rows"], *shape) for batch in batches):
-                raise GateError(
-                    f"{self.label} must give exactly one prediction for each row it is given."
-                )
-            joined[key] = np.concatenate([batch[key] for batch in batches])
-        return joined
-
-    def _to_answers(self, reply: Reply) -> Answers:
-        where = f"{self.label}, predictions"
-        answers = Answers(self.label, regressor=self.regressor)
-        if "values" in reply:
-            return replace(answers, column=Column.of_array(reply["values"], where))
-        classes, scores = tuple(map(class_name, reply["classes"])), reply.get("scores")
-        if scores is not None and scores.shape[1:] != (len(classes),):
-            raise GateError(
-                f"{self.label} must give one score for each of its {len(classes)} classes."
-            )
-        return replace(
-            answers,
-            classes=classes,
-            labels=Column.of_array(reply["labels"], where).require_filled("Check the model."),
-            scores=scores,
-            kind=ScoreKind(reply.get("kind", "none")),
-            anonymous=self.anonymous and reply["classes"] == list(range(len(classes))),
-        )
-
-
-def _compare_categories(
-    frame: pd.DataFrame, train: pd.DataFrame
-) -> tuple[dict[str, None], Bools | None]:
-    """Find unseen categories from the training table, for a model that does not list its own."""
-    masks = {
-        str(name): (~frame[name].isin(cells) & frame[name].notna()).to_numpy()
-        for name, cells in train.items()
-        if cells.dtype.kind == "O" and cells.nunique() * ROWS_PER_CATEGORY <= len(cells)
-    }
-    columns = dict.fromkeys(name for name, mask in masks.items() if mask.any())
-    return columns, np.logical_or.reduce(list(masks.values())) if masks else None
-
-
-def _compare_runs(first: Reply, second: Reply, rows: Array) -> Bools:
-    same = np.ones(len(rows), bool)
-    for key in {"values", "labels", "scores"} & first.keys() & second.keys():
-        before, after = first[key][rows], second[key]
-        if before.dtype.kind == after.dtype.kind == "f":
-            # Summing in another order moves the last digits, even in single precision.
-            tolerance = 1e-4 * float(np.abs(before[np.isfinite(before)]).max(initial=0))
-            equal = np.isclose(before, after, rtol=0, atol=tolerance)
-        else:
-            equal = before.astype(str) == after.astype(str)
-        same &= equal.reshape(len(rows), -1).all(axis=1)
-    return same

@@ -11,6 +11,7 @@ from steadygate.errors import GateError, count, quote_some
 from steadygate.options import Options
 from steadygate.predictions import ScoreKind
 from steadygate.report import Origin
+from steadygate.sources.hashes import extend_hash, require_pinned_files, require_pinned_whole
 from steadygate.sources.launch import Stored
 from steadygate.tables.columns import Column, class_name
 from steadygate.tables.read import read_table
@@ -18,6 +19,7 @@ from steadygate.tables.roles import match_ids, role_columns
 from steadygate.tables.table import Table
 
 _ROLE_WORDS = frozenset({"label", "class", "score", "proba", "probability"})
+RAW_SHARE = 0.1
 FIX = "Check the step that writes the predictions."
 
 
@@ -40,17 +42,26 @@ def read_stored(source: Stored, data: Table, options: Options) -> StoredAnswers:
                 f"{option} names the label column itself. Name the {role}'s predictions."
             )
         origin = Origin(f"column:{source.pattern}")
+        for place in named.values():
+            data.refuse_error_cells(place)
         columns = {name: data.column_at(place) for name, place in named.items()}
         return StoredAnswers(_answer(role, origin, columns), origin, tuple(named.values()))
     expected = [name for name in (options.id, source.pattern) if name]
     table, origin = read_table(source.table, option, expected)
     if source.pattern:
-        named, origin = (
-            _match_columns(table, source.pattern, option),
-            Origin(getattr(options, role), origin.sha256),
-        )
+        named = _match_columns(table, source.pattern, option)
     else:
         named = _guess_columns(table, options, option)
+    if own := origin.sha256:
+        whole = extend_hash(
+            own, [table.columns[place] for place in named.values() if source.pattern]
+        )
+        pin = getattr(options, f"{role}_sha256")
+        require_pinned_files(role, origin.name, pin, own)
+        require_pinned_whole(role, origin.name, pin, own, whole)
+        origin = Origin(getattr(options, role) if source.pattern else origin.name, whole)
+    for place in named.values():
+        table.refuse_error_cells(place)
     columns = {name: table.column_at(place) for name, place in named.items()}
     notes: tuple[str, ...] = ()
     if options.id and (isinstance(source.table, str) or table.find(options.id) is not None):
@@ -63,7 +74,7 @@ def read_stored(source: Stored, data: Table, options: Options) -> StoredAnswers:
     else:
         _require_same_rows(table, data, set(named.values()))
         notes = (f"Without --id, {table.name} is matched to the data by row order.",)
-    return StoredAnswers(_answer(role, origin, columns), origin, notes=notes)
+    return StoredAnswers(_answer(role, origin, columns), origin, notes=(*table.notes, *notes))
 
 
 def _answer(role: str, origin: Origin, columns: dict[str, Column]) -> Answers:
@@ -72,7 +83,10 @@ def _answer(role: str, origin: Origin, columns: dict[str, Column]) -> Answers:
         return Answers(label, column=next(iter(columns.values())))
     scores = np.stack([column.require_finite(FIX) for column in columns.values()]).T
     classes = tuple(map(class_name, columns))
-    return Answers(label, classes=classes, scores=scores, kind=ScoreKind.PROBABILITIES)
+    # No slip of rounding or scaling makes many probabilities negative, so these are logits.
+    raw = (scores[:1000].min(axis=1) < 0).mean() > RAW_SHARE
+    kind = ScoreKind.RAW if raw else ScoreKind.PROBABILITIES
+    return Answers(label, classes=classes, scores=scores, kind=kind)
 
 
 def _match_columns(table: Table, pattern: str, option: str) -> dict[str, int]:
@@ -131,7 +145,9 @@ def _require_same_rows(table: Table, data: Table, predictions: set[int]) -> None
             "alike, or name the column that joins them with --id."
         )
     for place, name in table.named.items():
-        shared = None if place in predictions else data.find(name)
+        shared = (
+            None if place in predictions or table.column_at(place).is_nested else data.find(name)
+        )
         if shared is not None and not _agree(table.column_at(place), data.column_at(shared)):
             raise GateError(
                 f"{table.name} and {data.name} differ in their column {name!r}, so their rows are "

@@ -15,7 +15,7 @@ from steadygate.progress import Progress
 from steadygate.refit.pool import Draw, draw_rounds
 from steadygate.refit.release import Retraining
 from steadygate.report import Outcome
-from steadygate.sources.launch import Launcher
+from steadygate.sources.launch import Launcher, look_before_push
 from steadygate.stats.splits import TEST, TRAIN, UNUSED
 from steadygate.studies.results import Preview, RefitPlan
 
@@ -24,6 +24,7 @@ TRIAL_SHARE, FEWEST_TRIAL_ROWS, MOST_TRIAL_ROWS = 0.2, 1000, 20_000
 
 def preview(options: Options, policy: Policy, progress: Progress) -> Preview:
     require_known_metric(options.metric)
+    options = look_before_push(options)
     with Launcher(options, progress.say) as launcher:
         inputs = read_inputs(launcher.open_models(), launcher, options, progress)
         report = measure_shipped(inputs, replace(options, interval=()), policy, progress)

@@ -10,12 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .answers import Answer, from_amounts, from_output, from_scores, plain_list
 from .faults import library
-from .model import Answer, Model, from_output, from_probabilities
+from .model import NUMBER, Model, Unseen
 from .pipelines import package_of
 
 # With these objectives each class has a model of its own, so the scores do not sum to 1.
 ONE_AGAINST_ALL = ("multiclassova", "multiclass_ova", "ova", "ovr")
+PROBED_ROWS, PROBED_VALUES = 200, 2000
+# In percent. Predictions on some hundred rows are sure to show a feature of this importance.
+NOTICEABLE_IMPORTANCE = 2.0
 
 
 def real_names(names: Any) -> list[str] | None:
@@ -43,12 +47,37 @@ def categories_of(estimator: Any) -> dict[int, list[Any] | None]:
     return {}
 
 
+def recorded_names(estimator: Any) -> Any:
+    """Return the names that a wrapper's booster has, which older wrappers do not pass on."""
+    package = package_of(estimator)
+    if package == "xgboost" and hasattr(estimator, "_Booster"):
+        return estimator.get_booster().feature_names
+    booster = getattr(estimator, "_Booster", None) if package == "lightgbm" else None
+    return booster and booster.feature_name()
+
+
+def list_quantiles(estimator: Any) -> list[float]:
+    """Return the quantiles that a booster was trained for, if any."""
+    package, stated = package_of(estimator), ""
+    if package == "xgboost":
+        booster = estimator.get_booster() if hasattr(estimator, "get_booster") else estimator
+        objective = json.loads(booster.save_config())["learner"]["objective"]
+        stated = objective.get("quantile_loss_param", {}).get("quantile_alpha", "")
+    elif package == "catboost":
+        stated = estimator.get_all_params()["loss_function"].partition("MultiQuantile:alpha=")[2]
+    return [round(float(level), 6) for level in re.findall(r"[\d.]+(?:[eE]-?\d+)?", stated)]
+
+
 def adapt_xgboost(booster: Any) -> Model:
     xgboost = library("xgboost")
     objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
-    best = booster.attr("best_iteration")
-    trees = (0, 0 if best is None else int(best) + 1)
-    missing = json.loads(booster.attr("scikit_learn") or "{}").get("missing")
+    # A Booster serves all its trees. Only the scikit-learn wrapper, which marks the files that it
+    # saves, stops at the best iteration.
+    wrapper, best = booster.attr("scikit_learn"), booster.attr("best_iteration")
+    trees = (0, int(best) + 1 if wrapper and best is not None else 0)
+    missing = json.loads(wrapper or "{}").get("missing")
+    regressor = objective.startswith(("reg:", "count:")) and objective != "reg:logistic"
+    quantiles = list_quantiles(booster)
 
     def predict(frame: pd.DataFrame) -> Answer:
         matrix = xgboost.DMatrix(frame, enable_categorical=True, missing=missing)
@@ -57,41 +86,50 @@ def adapt_xgboost(booster: Any) -> Model:
         if margin:
             output = np.exp(output - output.max(axis=1, keepdims=True))
             output /= output.sum(axis=1, keepdims=True)
-        if objective == "binary:logitraw":
-            return _from_margin(output)
-        classifies = objective == "binary:logistic" or objective.startswith("multi:")
-        return from_probabilities(output) if classifies else from_output(output)
+        if objective.startswith("multi:") or (objective == "binary:logistic" and output.ndim == 1):
+            return from_scores(output)
+        if objective == "binary:logitraw" and output.ndim == 1:
+            return from_scores(output, kind="raw")
+        # With a custom loss, the recorded objective is only the default one.
+        known = objective != "reg:squarederror"
+        return from_amounts(output, quantiles) if known else from_output(output)
 
-    return Model(
-        predict,
-        features=real_names(booster.feature_names or []),
-        width=booster.num_features(),
-        numbers=range(booster.num_features()),
-        categories=_xgboost_categories(booster),
-        regressor=objective.startswith(("reg:", "count:")) and objective != "reg:logistic",
-        anonymous=True,
-    )
+    names, width = real_names(booster.feature_names or []), booster.num_features()
+    return _describe(predict, names, width, _xgboost_categories(booster), regressor=regressor)
 
 
 def adapt_lightgbm(booster: Any) -> Model:
     found = re.search(r"^objective=(\w+)", booster.model_to_string(num_iteration=1), re.MULTILINE)
     objective = found[1] if found else "custom"
     classifies = objective in {"binary", "multiclass", "multiclassova"}
+    kind = "raw" if objective in ONE_AGAINST_ALL else "probabilities"
 
     def predict(frame: pd.DataFrame) -> Answer:
         output = booster.predict(frame)
-        if objective in ONE_AGAINST_ALL:
-            return {**from_probabilities(output), "kind": "raw"}
-        return from_probabilities(output) if classifies else from_output(output)
+        return from_scores(output, kind=kind) if classifies else from_output(output)
 
     unknown = objective in {"custom", "cross_entropy", "lambdarank", "rank_xendcg"}
+    names, width = real_names(booster.feature_name()), booster.num_feature()
+    categories = _lightgbm_categories(booster)
+    return _describe(predict, names, width, categories, regressor=not (classifies or unknown))
+
+
+def _describe(
+    predict: Callable[[pd.DataFrame], Answer],
+    names: list[str] | None,
+    width: int,
+    categories: dict[int, list[Any] | None],
+    *,
+    regressor: bool,
+) -> Model:
     return Model(
         predict,
-        features=real_names(booster.feature_name()),
-        width=booster.num_feature(),
-        numbers=range(booster.num_feature()),
-        categories=_lightgbm_categories(booster),
-        regressor=not (classifies or unknown),
+        features=names,
+        width=width,
+        types={place: NUMBER for place in range(width) if place not in categories},
+        levels={place: known for place, known in categories.items() if known is not None},
+        categoricals=list(categories),
+        regressor=regressor,
         anonymous=True,
     )
 
@@ -103,12 +141,31 @@ def load_catboost(path: str) -> Any:
     return kind().load_model(path)
 
 
+def predict_with_catboost(model: Any, features: Any) -> Answer:
+    """Answer for CatBoost's general class, whose `predict` gives margins and not labels."""
+    scores = model.predict(features, prediction_type="Probability")
+    return from_scores(scores, plain_list(model.classes_))
+
+
+def find_catboost_unseen(model: Any, frame: pd.DataFrame) -> Unseen:
+    """Yield each column that the model relies on, and of which it knows no value.
+
+    CatBoost keeps only hashes of its categories, so it is asked what it makes of a made-up one.
+    """
+    importances = model.get_feature_importance() if model.get_cat_feature_indices() else ()
+    for place in model.get_cat_feature_indices() if np.ndim(importances) else ():
+        name = frame.columns[place]
+        firsts = frame.drop_duplicates(name)[:PROBED_VALUES]
+        if importances[place] >= NOTICEABLE_IMPORTANCE and len(firsts) > 1:
+            rows = pd.concat([frame[:PROBED_ROWS], firsts])
+            strangers = rows.copy()
+            strangers[name] = "\x01"
+            margins = [model.predict(one, "RawFormulaVal") for one in (rows, strangers)]
+            if np.array_equal(*margins):
+                yield str(name), np.ones(len(frame), bool)
+
+
 ADAPTERS: dict[str, Callable[[Any], Model]] = {"xgboost": adapt_xgboost, "lightgbm": adapt_lightgbm}
-
-
-def _from_margin(margin: Any) -> Answer:
-    scores = np.column_stack([-margin, margin]).astype(float)
-    return {"labels": scores.argmax(axis=1), "scores": scores, "kind": "raw", "classes": [0, 1]}
 
 
 def _xgboost_categories(booster: Any) -> dict[int, list[Any] | None]:

@@ -28,13 +28,28 @@ class Cluster:
                 "address, as in tcp://host:8786.",
                 describe(error),
             ) from error
+        self._require_same_python()
+
+    def _require_same_python(self) -> None:
+        """Tasks travel as bytecode, which crashes any other minor version of Python."""
+        ours = "{}.{}".format(*sys.version_info)
+        for worker in self._client.get_versions()["workers"].values():
+            theirs = ".".join(worker["packages"]["python"].split(".")[:2])
+            if theirs != ours:
+                self.close()
+                raise ModelError(
+                    f"runs under Python {ours}, but a worker of --scheduler has Python {theirs}, "
+                    "which cannot run its code. Start the workers under the same version."
+                )
 
     def cpu_count(self) -> int:
         return int(sum(self._client.nthreads().values()))
 
-    def run(self, tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
+    def run(self, tasks: Iterable[Callable[[], Any]], modules: list[Any]) -> Iterator[Any]:
+        """Yield the tasks' results in order. The code of these `modules` goes with them."""
         joblib, cloudpickle = library("joblib"), library("cloudpickle")
-        cloudpickle.register_pickle_by_value(sys.modules[__name__.rpartition(".")[0]])
+        for module in [sys.modules[__name__.rpartition(".")[0]], *modules]:
+            cloudpickle.register_pickle_by_value(module)
         versions = {name: sys.modules[name].__version__ for name in DECISIVE if name in sys.modules}
         # Each task carries its own rows: what is scattered beforehand dies with its worker.
         parcels = (

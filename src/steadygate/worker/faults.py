@@ -24,6 +24,7 @@ EXTRAS = {
     "xgboost": "xgboost",
     "lightgbm": "lightgbm",
     "catboost": "catboost",
+    "statsmodels": "statsmodels",
     "mlflow": "mlflow",
     "distributed": "dask",
 }

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import datetime
 import decimal
+import uuid
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,13 @@ import pandas as pd
 
 
 def pack_frame(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    return [{"name": name, **_pack_column(column)} for name, column in frame.items()]
+    packed = []
+    for name, column in frame.items():
+        try:
+            packed.append({"name": name, **_pack_column(column)})
+        except TypeError as error:
+            raise TypeError(f"column {name!r}: {error}") from error
+    return packed
 
 
 def unpack_frame(columns: list[dict[str, Any]]) -> pd.DataFrame:
@@ -34,13 +42,14 @@ def _pack_column(column: Any) -> dict[str, Any]:
     values = column.to_numpy()
     if not values.dtype.hasobject:
         return {"values": values}
-    codes, distinct = pd.factorize(values)
-    if len(distinct) and all(isinstance(value, decimal.Decimal) for value in distinct):
-        return {"values": column.astype(float).to_numpy()}
+    try:
+        codes, distinct = pd.factorize(values)
+    except TypeError:  # Lists and records have no hash.
+        codes, distinct = np.where(pd.isna(values), -1, np.arange(len(values))), values
     # Encoders tell None from NaN, so the missing cells are sent as they were.
     missing = np.flatnonzero(codes < 0)
     codes[missing] = np.where([cell is None for cell in values[missing]], -2, -1)
-    return {"codes": codes, "objects": [_pack_cell(value) for value in distinct]}
+    return {"codes": codes, "objects": [pack_cell(value) for value in distinct]}
 
 
 def _unpack_column(column: dict[str, Any]) -> Any:
@@ -48,10 +57,9 @@ def _unpack_column(column: dict[str, Any]) -> Any:
         levels = _unpack_column(column["levels"])
         return pd.Categorical.from_codes(column["codes"], levels, ordered=column["ordered"])
     if "objects" in column:
-        cells = [*map(_unpack_cell, column["objects"]), None, np.nan]
+        cells = pd.Series([*map(unpack_cell, column["objects"]), None, np.nan], dtype=object)
         return pd.Series(
-            np.array(cells, object)[column["codes"]],
-            dtype=object if -2 in column["codes"] else None,
+            cells.to_numpy()[column["codes"]], dtype=object if -2 in column["codes"] else None
         )
     if "missing" in column:
         return pd.Series(column["values"], dtype=column["type"]).mask(column["missing"])
@@ -61,14 +69,53 @@ def _unpack_column(column: dict[str, Any]) -> Any:
     )
 
 
-def _pack_cell(value: Any) -> Any:
+def pack_cell(value: Any) -> Any:
+    """Return a cell as JSON data. Other than plain types become a list: the kind, the content."""
     if isinstance(value, np.generic):
-        return value.item()
-    for kind in ("datetime", "date", "time"):
-        if isinstance(value, getattr(datetime, kind)):
-            return [kind, value.isoformat()]
-    return value if isinstance(value, (str, int, float)) else str(value)
+        value = pd.Timestamp(value) if isinstance(value, np.datetime64) else value.item()
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if value is pd.NaT or value is pd.NA:
+        return np.nan
+    for kind, (python_type, pack, _) in _CELLS.items():
+        if isinstance(value, python_type):
+            return [kind, pack(value)]
+    raise TypeError(f"cells of the type {type(value).__name__} cannot be sent to a model")
 
 
-def _unpack_cell(cell: Any) -> Any:
-    return getattr(datetime, cell[0]).fromisoformat(cell[1]) if isinstance(cell, list) else cell
+def unpack_cell(cell: Any) -> Any:
+    return _CELLS[cell[0]][2](cell[1]) if isinstance(cell, list) else cell
+
+
+def _pack_all(values: Any) -> list[Any]:
+    return [pack_cell(value) for value in values]
+
+
+def _unpack_all(cells: list[Any]) -> list[Any]:
+    return [unpack_cell(cell) for cell in cells]
+
+
+def _unpack_array(parts: list[Any]) -> Any:
+    return pd.Series(_unpack_all(parts[1]), dtype=parts[0]).to_numpy(copy=True)
+
+
+# Kind: its type, and how to pack and unpack it. A subclass comes before its parent.
+_CELLS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+    "list": (list, _pack_all, _unpack_all),
+    "tuple": (tuple, _pack_all, lambda cells: tuple(_unpack_all(cells))),
+    "array": (np.ndarray, lambda array: [array.dtype.str, _pack_all(array)], _unpack_array),
+    "dict": (dict, lambda pairs: _pack_all(pairs.items()), lambda pairs: dict(_unpack_all(pairs))),
+    "decimal": (decimal.Decimal, str, decimal.Decimal),
+    "uuid": (uuid.UUID, str, uuid.UUID),
+    "timestamp": (datetime.datetime, str, pd.Timestamp),
+    "date": (datetime.date, str, datetime.date.fromisoformat),
+    "time": (datetime.time, str, datetime.time.fromisoformat),
+    "duration": (datetime.timedelta, str, pd.Timedelta),
+    "period": (pd.Period, lambda one: [str(one), one.freqstr], lambda parts: pd.Period(*parts)),
+    "interval": (
+        pd.Interval,
+        lambda one: _pack_all([one.left, one.right, one.closed]),
+        lambda parts: pd.Interval(*_unpack_all(parts)),
+    ),
+}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import platform
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from time import perf_counter
 from typing import Any
@@ -11,12 +13,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .estimators import classes_of, shape_input
+from .answers import Answer, choose_output
+from .estimators import classes_of
 from .faults import EXTRAS, ModelError, describe, explain_missing_module
-from .frames import unpack_frame
+from .frames import pack_cell, unpack_frame
 from .loaders import load_function, load_model
 from .model import Model
-from .pipelines import find_unseen, widest_input
+from .pipelines import widest_input
+from .project import Project, enter_project
 from .recipes import list_settings
 from .refit import Trainer
 from .scoring import apply_metric, describe_metric
@@ -25,15 +29,6 @@ Replies = Iterator[dict[str, Any]]
 BATCH_CELLS = 8_000_000
 FEWEST_BATCH_ROWS, MOST_BATCH_ROWS = 64, 65_536
 UNKNOWN_WIDTH = 1000
-_FAILURES = {
-    "load": (
-        "cannot be loaded. Check that the file is complete, and that it loads where it was saved."
-    ),
-    "predict": (
-        "failed to predict. Check that the table's columns and types are those of training; "
-        "Parquet keeps types that CSV loses."
-    ),
-}
 
 
 class Host:
@@ -43,11 +38,18 @@ class Host:
         self._models: dict[str, Model] = {}
         self._trainers: dict[str, Trainer] = {}
         self._metrics: dict[str, Any] = {}
+        self._outputs: dict[str, str | None] = {}
+        self._project: Project | None = None
+        self._opened: dict[str, dict[str, bool]] = defaultdict(dict)
 
     def answer(self, request: str, slot: str, arguments: dict[str, Any]) -> Replies:
         """Yield a request's replies; a failure ends them with one that has the key `fault`."""
         try:
-            yield from getattr(self, request)(slot, **arguments)
+            if place := arguments.get("spec", {}).get("place"):
+                self._project = enter_project(*place)
+            project = self._project
+            with project.watching(self._opened[slot]) if project else contextlib.nullcontext():
+                yield from getattr(self, request)(slot, **arguments)
             return
         except ModelError as error:
             fault = error
@@ -57,8 +59,11 @@ class Host:
             fault = ModelError(
                 f"called exit({error.code!r}) when asked to {request}. Remove that call."
             )
+        except MemoryError:
+            fault = ModelError(f"ran out of memory when asked to {request}. Use a larger machine.")
         except Exception as error:
-            fault = ModelError(_FAILURES.get(request, f"failed to {request}."), describe(error))
+            yield {"fault": f"failed to {request}.", "detail": describe(error), "unexplained": True}
+            return
         yield {"fault": fault.message, "detail": fault.detail}
 
     def close(self) -> None:
@@ -66,6 +71,8 @@ class Host:
             trainer.close()
 
     def load(self, slot: str, spec: dict[str, Any]) -> Replies:
+        spec = {**spec, "project": self._project}
+        self._outputs[slot] = spec.get("output")
         if spec["purpose"] == "metric":
             self._metrics[slot] = load_function(spec)
             yield describe_metric(self._metrics[slot])
@@ -77,15 +84,9 @@ class Host:
             "features": model.features,
             "width": model.width,
             "unused": list(model.unused),
-            "unknown_categories": [at for at, known in model.categories.items() if known is None],
-            "texts": [
-                *model.texts,
-                *(
-                    at
-                    for at, known in model.categories.items()
-                    if known and isinstance(known[0], str)
-                ),
-            ],
+            "types": list(model.types.items()),
+            "levels": [(at, _pack_levels(known)) for at, known in model.levels.items()],
+            "unknown_categories": [at for at in model.categoricals if at not in model.levels],
             "likely_features": list(model.likely_features),
             "regressor": model.regressor,
             "anonymous": model.anonymous,
@@ -95,17 +96,37 @@ class Host:
             "libraries": {"python": platform.python_version(), **libraries},
         }
 
-    def predict(self, slot: str, features: Any, inspect: bool) -> Replies:
-        """Predict in batches, so that memory follows the batch and not the table."""
+    def predict(self, slot: str, features: Any, inspect: bool, on_trial: bool = False) -> Replies:
+        """Predict in batches, so that memory follows the batch and not the table.
+
+        With features that are `on_trial`, a failure only says that they were read wrongly.
+        """
         model, frame = self._models[slot], _to_frame(features)
+        if on_trial:
+            try:
+                yield self._answer_batch(slot, frame, inspect)
+            except Exception as error:
+                yield {"error": describe(error)}
+            return
         width = max(widest_input(model.estimator) or model.width or UNKNOWN_WIDTH, frame.shape[1])
         size = min(max(BATCH_CELLS // width, FEWEST_BATCH_ROWS), MOST_BATCH_ROWS)
         for start in range(0, len(frame), size):
             batch = frame.iloc[start : start + size].reset_index(drop=True)
-            unseen = _find_unseen(model, batch) if inspect else {}
-            # A model may change its input, which must not reach the other model.
-            answer = model.predict(model.prepare(batch).copy())
-            yield {**answer, "rows": len(batch), **unseen}
+            yield self._answer_batch(slot, batch, inspect)
+
+    def list_used(self, slot: str) -> Replies:
+        """Name the project's files that the model has used so far."""
+        yield {"files": self._project.list_used(self._opened[slot]) if self._project else []}
+
+    def _answer_batch(self, slot: str, batch: pd.DataFrame, inspect: bool) -> Answer:
+        model = self._models[slot]
+        # A model may change its input, which must not reach the other model.
+        answer = choose_output(model.predict(model.prepare(batch).copy()), self._outputs[slot])
+        answer["rows"] = len(batch)
+        if inspect and (masks := model.find_unseen(batch.copy())):
+            answer["unseen"] = np.logical_or.reduce(list(masks.values()))
+            answer["unseen_counts"] = {name: int(mask.sum()) for name, mask in masks.items()}
+        return answer
 
     def time(self, slot: str, features: Any) -> Replies:
         model = self._models[slot]
@@ -116,9 +137,10 @@ class Host:
 
     def prepare(self, slot: str, features: Any, **settings: Any) -> Replies:
         model, frame = self._models[slot], _to_frame(features)
-        for place in model.categories:
+        for place in model.categoricals:
             name = frame.columns[place]
             frame[name] = frame[name].astype("category")
+        settings.update(output=self._outputs[slot], project=self._project)
         trainer = self._trainers[slot] = Trainer(model.estimator, frame, **settings)
         yield {"slots": trainer.slots, "digest": trainer.digest}
 
@@ -135,21 +157,8 @@ def _to_frame(features: Any) -> pd.DataFrame:
     )
 
 
-def _find_unseen(model: Model, batch: pd.DataFrame) -> dict[str, Any]:
-    masks = [
-        (str(batch.columns[place]), (~cells.isin(known) & cells.notna()).to_numpy())
-        for place, known in model.categories.items()
-        if known is not None
-        for cells in [batch.iloc[:, place]]
-    ]
-    for place in model.texts if model.vocabulary else ():
-        cells = batch.iloc[:, place]
-        masks.append((str(cells.name), (~cells.isin(model.vocabulary) & cells.notna()).to_numpy()))
-    if model.estimator is not None:
-        masks += list(find_unseen(model.estimator, shape_input(model.estimator, batch)))
-    if not masks:
-        return {}
-    return {
-        "unseen": np.logical_or.reduce([mask for _, mask in masks]),
-        "unseen_columns": [name for name, mask in masks if mask.any()],
-    }
+def _pack_levels(levels: list[Any]) -> list[Any]:
+    try:
+        return [pack_cell(level) for level in levels]
+    except TypeError:  # No table can hold such values, so there is nothing to match them with.
+        return []

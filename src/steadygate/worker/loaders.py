@@ -14,14 +14,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from .answers import from_output
 from .boosters import load_catboost
 from .estimators import adapt
 from .faults import ModelError, describe, library
-from .model import Model, from_output
+from .model import Model
 from .onnx_models import load_onnx
+from .project import Project
 
 Spec = dict[str, Any]
-_DAMAGE = (EOFError, pickle.UnpicklingError, LookupError, ValueError, struct.error, zlib.error)
+_DAMAGE = (EOFError, pickle.UnpicklingError, struct.error, zlib.error)
 
 # Data holders of the supported libraries, which skops does not trust by itself. None runs code
 # when it is built; a corrupt one can crash the worker, which the gate survives.
@@ -44,9 +46,11 @@ TRUSTED_TYPES = frozenset(
 
 def load_model(spec: Spec) -> Model:
     for folder in spec.get("folders", ()):
+        spec["project"].leave_in_place(folder)
         _add_to_path(folder)
     for name in spec.get("imports", ()):
-        defined = {key: value for key, value in vars(_import(name)).items() if key[:2] != "__"}
+        module = _import(name, spec["project"])
+        defined = {key: value for key, value in vars(module).items() if key[:2] != "__"}
         vars(sys.modules["__main__"]).update(defined)
     loaded = _LOADERS[spec["format"]](spec)
     return (
@@ -60,7 +64,7 @@ def load_function(spec: Spec) -> Any:
     if spec["format"] == "object":
         return spec["object"]
     module, _, name = spec["path"].rpartition(":")
-    function = getattr(_import(module), name, None)
+    function = getattr(_import(module, spec["project"]), name, None)
     if not callable(function):
         raise ModelError(f"names no function: {module} does not define {name}().")
     return function
@@ -81,12 +85,13 @@ def _load_pickle(spec: Spec) -> Any:
                 "training must stand under `if __name__ == '__main__'`."
             ) from error
         raise
-    except _DAMAGE as error:
-        raise ModelError(
-            "cannot be unpickled: the file is truncated, damaged or not a model. Copy or save it "
-            "again.",
-            describe(error),
-        ) from error
+    except (ValueError, *_DAMAGE) as error:
+        # joblib reports a short array as a ValueError, and so may the model's own classes.
+        if isinstance(error, _DAMAGE) or str(error).startswith("EOF:"):
+            raise ModelError(
+                "is truncated or damaged. Copy or save it again.", describe(error)
+            ) from error
+        raise
     for warning in caught:
         saved = getattr(warning.message, "original_sklearn_version", None)
         if saved and saved != spec.get("sklearn"):
@@ -110,7 +115,13 @@ def _load_skops(spec: Spec) -> Any:
 
 def _load_xgboost(spec: Spec) -> Any:
     # From bytes, XGBoost goes by the content and not by the file's ending.
-    return library("xgboost").Booster(model_file=bytearray(Path(spec["path"]).read_bytes()))
+    xgboost = library("xgboost")
+    try:
+        return xgboost.Booster(model_file=bytearray(Path(spec["path"]).read_bytes()))
+    except xgboost.core.XGBoostError as error:
+        # Its later lines quote the file.
+        first = str(error).partition("\n")[0][:200]
+        raise ModelError(f"cannot be read by XGBoost {xgboost.__version__}.", first) from error
 
 
 def _load_lightgbm(spec: Spec) -> Any:
@@ -138,14 +149,17 @@ def _call_factory(spec: Spec) -> Any:
     return factory()
 
 
-def _import(name: str) -> Any:
-    if name.endswith(".py"):
-        _add_to_path(str(Path(name).resolve().parent))
-        module = importlib.import_module(Path(name).stem)
-        if Path(module.__file__ or "").resolve() != Path(name).resolve():
-            raise ModelError(f"needs {name}, but another module has that name. Rename the file.")
-        return module
-    return importlib.import_module(name)
+def _import(name: str, project: Project) -> Any:
+    if not name.endswith(".py"):
+        return importlib.import_module(name)
+    path = project.find_file(name)
+    if not path.is_file():
+        raise ModelError(f"needs {name}, and there is no such file.")
+    _add_to_path(str(path.parent))
+    module = importlib.import_module(path.stem)
+    if Path(module.__file__ or "").resolve() != path.resolve():
+        raise ModelError(f"needs {name}, but another module has that name. Rename the file.")
+    return module
 
 
 def _add_to_path(folder: str) -> None:

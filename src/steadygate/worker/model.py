@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .answers import Answer
 from .faults import ModelError
 
-# What a model answers: `labels`, `scores` of some `kind`, and the `classes` of their columns.
-# An answer with only `values` leaves it to the gate to say what they mean.
-Answer = dict[str, Any]
-SEVERAL_TARGETS = (
-    "predicts several values for each row. Steadygate judges one target at a time: wrap the model "
-    "in a python: factory that returns one of them."
-)
+# What a model may record of a feature, beside a NumPy dtype. A category is matched as a whole.
+NUMBER, TEXT, CATEGORY, DATE = "number", "text", "category", "date"
+# Each column's name, with a mask of the rows whose category the model never saw.
+Unseen = Iterable[tuple[str, Any]]
 
 
 @dataclass
 class Model:
-    """A loaded model.
+    """A loaded model, and all that it records about its features.
 
-    `features` are the names that it was trained on, if it records them, and `width` is their
-    number. `unused` features may be absent. `categories` gives the training categories of the
-    features, by place, that must arrive as categoricals; None where the model does not say.
-    `texts` are the places that it knows as text, from a `vocabulary` if it has just one, and
-    `numbers` those where it would take a categorical's codes for values.
+    `features` are their names, if known, and `width` is their number. `unused` ones may be absent.
+    By place, `types` says what a feature was in training and `levels` which values it had. The
+    `categoricals` must arrive as pandas categoricals of just those levels.
     Classes are `anonymous` if they are only the numbers of a score's columns.
     """
 
@@ -36,11 +33,11 @@ class Model:
     features: list[str] | None = None
     width: int | None = None
     unused: Sequence[str] = ()
-    categories: dict[int, list[Any] | None] = field(default_factory=dict)
-    texts: Sequence[int] = ()
-    numbers: Sequence[int] = ()
-    vocabulary: frozenset[str] = frozenset()
+    types: dict[int, str] = field(default_factory=dict)
+    levels: dict[int, list[Any]] = field(default_factory=dict)
+    categoricals: Sequence[int] = ()
     likely_features: Sequence[str] = ()
+    find_inner_unseen: Callable[[pd.DataFrame], Unseen] = lambda _: ()
     estimator: Any = None
     regressor: bool = False
     anonymous: bool = False
@@ -48,11 +45,14 @@ class Model:
     def prepare(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Make categoricals of just the features that were categoricals in training."""
         frame = frame.copy(deep=False)
-        for name in frame.columns[sorted(set(self.numbers) - set(self.categories))]:
-            if isinstance(frame[name].dtype, pd.CategoricalDtype):
-                frame[name] = np.asarray(frame[name])
-        for place, known in self.categories.items():
+        for place, kind in self.types.items():
             name = frame.columns[place]
+            if kind == NUMBER and frame[name].dtype.kind == "O":
+                # A booster would take a categorical's codes for its values.
+                with contextlib.suppress(TypeError, ValueError):
+                    frame[name] = np.asarray(frame[name], float)
+        for place in self.categoricals:
+            name, known = frame.columns[place], self.levels.get(place)
             if known is not None:
                 cells = frame[name].astype(object)
                 frame[name] = pd.Categorical(cells.where(cells.isin(known)), known)
@@ -64,42 +64,19 @@ class Model:
                 )
         return frame
 
-
-def from_probabilities(probabilities: Any) -> Answer:
-    """Answer for a model that gives only the second class's probability, or one for each class."""
-    scores = np.asarray(probabilities, float)
-    if scores.ndim == 1:
-        scores = np.column_stack([1 - scores, scores])
-    classes = list(range(scores.shape[1]))
-    labels = scores.argmax(axis=1)
-    return {"labels": labels, "scores": scores, "kind": "probabilities", "classes": classes}
-
-
-def from_output(output: Any) -> Answer:
-    """Answer for a function that says nothing about what it returns."""
-    if hasattr(output, "detach"):
-        output = output.detach().cpu()
-    values = np.asarray(output)
-    if values.ndim == 2 and values.shape[1] > 1:
-        answer = from_probabilities(values)
-        if isinstance(output, pd.DataFrame):
-            answer["classes"] = plain_list(output.columns)
-            answer["labels"] = plain_array(output.columns)[answer["labels"]]
-        return answer
-    return {"values": plain_array(values)}
+    def find_unseen(self, frame: pd.DataFrame) -> dict[str, Any]:
+        """Return, for each column that has categories, which rows have one that is new."""
+        # An encoder inside a pipeline knows best, since earlier steps may change the cells.
+        inner = list(self.find_inner_unseen(frame))
+        masks = {
+            str(frame.columns[place]): flag_unseen(frame.iloc[:, place], known)
+            for place, known in self.levels.items()
+            if str(frame.columns[place]) not in dict(inner)
+        }
+        for name, mask in inner:
+            masks[name] = masks.get(name, False) | mask
+        return masks
 
 
-def plain_array(values: Any) -> Any:
-    """Return one value for each row, in an array that holds no Python objects."""
-    array = np.asarray(values)
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
-    if array.ndim != 1:
-        raise ModelError(SEVERAL_TARGETS)
-    if array.dtype.hasobject or array.dtype.kind == "S":
-        return np.where(pd.isna(array), "", array).astype(str)
-    return array
-
-
-def plain_list(values: Any) -> list[Any]:
-    return [value.item() if isinstance(value, np.generic) else value for value in values]
+def flag_unseen(cells: pd.Series, known: Any) -> Any:
+    return (~cells.isin(known) & cells.notna()).to_numpy()

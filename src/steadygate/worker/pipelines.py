@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .model import flag_unseen
+
+_TAKE_ANYTHING = ("Dummy", "FunctionTransformer", "SimpleImputer", "MissingIndicator")
+
 
 def package_of(thing: Any) -> str:
     return type(thing).__module__.split(".")[0]
@@ -43,6 +47,17 @@ def takes_text(estimator: Any) -> bool:
     """Whether it takes one column of documents, and not a table."""
     first = first_step(estimator)
     return hasattr(first, "build_analyzer") or any(map(takes_text, _members(first)))
+
+
+def takes_numbers(estimator: Any) -> bool:
+    """Whether it is one of scikit-learn's own estimators that take nothing but numbers."""
+    if package_of(estimator) != "sklearn" or type(estimator).__name__.startswith(_TAKE_ANYTHING):
+        return False
+    parts = ("steps", "transformers", "transformer_list", "estimators", "categories", "input_type")
+    if any(hasattr(estimator, name) for name in parts):
+        return False
+    inner = getattr(estimator, "estimator", None)
+    return inner is None or takes_numbers(inner)
 
 
 def find_readers(estimator: Any, names: list[Any]) -> Iterator[tuple[Any, list[Any]]]:
@@ -101,7 +116,7 @@ def find_unseen(estimator: Any, features: Any) -> Iterator[tuple[str, Any]]:
     if is_encoder(estimator):
         frame = pd.DataFrame(features)
         for (name, cells), known in zip(frame.items(), estimator.categories_):
-            yield str(name), (~cells.isin(known) & cells.notna()).to_numpy()
+            yield str(name), flag_unseen(cells, known)
     elif steps := _steps(estimator):
         while steps and not _has_encoder(steps[-1]):
             steps.pop()
@@ -147,7 +162,7 @@ def _members(estimator: Any) -> list[Any]:
         return [part for _, part in estimator.transformer_list]
     if hasattr(estimator, "named_estimators_"):
         return list(estimator.named_estimators_.values())
-    if type(estimator).__name__ in {"OneVsRestClassifier", "OneVsOneClassifier"}:
+    if type(estimator).__name__.startswith(("OneVsRest", "OneVsOne", "MultiOutput")):
         return list(estimator.estimators_[:1])
     # Histogram gradient boosting encodes its own categoricals.
     encoder = getattr(estimator, "_preprocessor", None)

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .answers import Answer, choose_output
 from .cluster import Cluster
 from .estimators import predict_with, shape_input
 from .faults import describe, library
-from .model import Answer
+from .project import Project
 from .recipes import extract_recipe, seed_recipe
 
 TRAIN = 1
@@ -32,7 +33,10 @@ class Trainer:
         groups: Any,
         jobs: int | None,
         scheduler: str | None,
+        output: str | None,
+        project: Project | None,
     ) -> None:
+        self._output, self._project = output, project
         self._estimator, self._frame, self._truth = estimator, frame, truth
         self._recipe = extract_recipe(estimator)
         # A search that splits by group must be told the groups.
@@ -60,21 +64,30 @@ class Trainer:
             usual = frame[name].notna().to_numpy().argmax()
             frame[name] = frame[name].iloc[np.full(len(frame), usual)].set_axis(frame.index)
         shared = (self._recipe, shape_input(self._estimator, frame), self._truth, self._groups)
-        tasks = [(*shared, seed, side) for seed, side in zip(seeds, sides)]
+        tasks = [(*shared, seed, side, self._output) for seed, side in zip(seeds, sides)]
         if self._cluster:
-            yield from self._cluster.run(partial(_refit, *task) for task in tasks)
+            # The cluster's own copy of the project could be either model's.
+            modules = self._project.list_modules() if self._project else []
+            yield from self._cluster.run((partial(_refit, *task) for task in tasks), modules)
             return
         # The number of processes must not change between rounds, or they would start again.
         workers = self.slots if len(tasks) > 1 else 1
         parallel = joblib.Parallel(workers, return_as="generator", batch_size=1, mmap_mode="c")
-        yield from parallel(joblib.delayed(_refit)(*task) for task in tasks)
+        yield from parallel(joblib.delayed(_refit_in)(self._project, *task) for task in tasks)
 
     def close(self) -> None:
         if self._cluster:
             self._cluster.close()
 
 
-def _refit(recipe: Any, features: Any, truth: Any, groups: Any, seed: int, side: Any) -> Answer:
+def _refit_in(_: Project | None, *task: Any) -> Answer:
+    """Unpickling the project comes first, and sets up the imports that the recipe needs."""
+    return _refit(*task)
+
+
+def _refit(
+    recipe: Any, features: Any, truth: Any, groups: Any, seed: int, side: Any, output: str | None
+) -> Answer:
     train, test = np.flatnonzero(side == TRAIN), np.flatnonzero(side > TRAIN)
     extra = {} if groups is None else {"groups": groups[train]}
     try:
@@ -85,6 +98,6 @@ def _refit(recipe: Any, features: Any, truth: Any, groups: Any, seed: int, side:
             estimator = seed_recipe(recipe, seed)
             estimator.fit(features.take(train, axis=0), truth[train], **extra)
             answer = predict_with(estimator, pd.DataFrame(features.take(test, axis=0)))
-            return {**answer, "seconds": time.perf_counter() - started}
+            return {**choose_output(answer, output), "seconds": time.perf_counter() - started}
     except Exception as error:
         return {"error": describe(error)}

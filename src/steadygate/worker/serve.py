@@ -7,7 +7,6 @@ import queue
 import signal
 import sys
 import threading
-from pathlib import Path
 from typing import IO, Any
 
 from .host import Host
@@ -19,7 +18,6 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    sys.path.insert(0, str(Path.cwd()))
     waiting: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
     host = Host()

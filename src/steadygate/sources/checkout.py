@@ -1,0 +1,93 @@
+"""A copy of the project as it was at a commit, made without touching the user's checkout."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from steadygate.errors import GateError
+from steadygate.git import ask_git, list_git
+from steadygate.revisions import (
+    LINK_MODE,
+    SUBMODULE_MODE,
+    TreeEntry,
+    list_tree,
+    resolve_pointer,
+    write_entries,
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A commit's files beside the working tree at `root`. Paths start at that root.
+
+    `changed` holds the paths that differ or that only one side tracks.
+    """
+
+    root: Path
+    entries: dict[str, TreeEntry]
+    changed: frozenset[str]
+
+    @staticmethod
+    def of(root: Path, commit: str) -> "Comparison":
+        changed = list_git(root, "diff", "--name-only", "--no-renames", commit, "--")
+        return Comparison(root, list_tree(root, commit), frozenset(changed))
+
+
+def copy_commit(comparison: Comparison, target: Path) -> set[Path]:
+    """Lay out the commit in `target`, and return the files that it holds.
+
+    Only changed files come from Git. Other data is linked, so that large files cost nothing, and
+    so is what Git does not track, such as downloads. Modules are copied, because code often finds
+    its files from its own resolved path.
+    """
+    root, held = comparison.root, set()
+    from_git: dict[Path, TreeEntry] = {}
+    target.mkdir(parents=True, exist_ok=True)
+    for name, entry in comparison.entries.items():
+        source, copy = root / name, target / name
+        held.add(copy)
+        if entry.mode == SUBMODULE_MODE:
+            held |= _copy_submodule(source, entry.id, copy)
+        elif name in comparison.changed or entry.mode == LINK_MODE:
+            from_git[copy] = entry
+        elif source.exists():  # A sparse checkout lacks some.
+            _borrow(source, copy)
+    write_entries(root, from_git)
+    for copy in from_git:
+        if not copy.is_symlink():
+            resolve_pointer(root, copy)
+    for name in _list_untracked(root):
+        copy = target / name
+        if not (os.path.lexists(copy) or Path(f"{copy}.py") in held):
+            _borrow(root / name, copy)
+    return held
+
+
+def _copy_submodule(folder: Path, commit: str, target: Path) -> set[Path]:
+    if not (folder / ".git").exists():
+        return set()
+    if ask_git("-C", str(folder), "cat-file", "-t", commit) is None:
+        raise GateError(
+            f"The baseline's code needs commit {commit[:12]} of the submodule {folder.name}. Fetch "
+            "it there, or name a folder that holds the released code with --baseline-code."
+        )
+    return copy_commit(Comparison.of(folder, commit), target)
+
+
+def _list_untracked(root: Path) -> Iterator[str]:
+    for name in list_git(root, "ls-files", "--others", "--directory"):
+        # Bytecode belongs to the working tree's source, and the worker finds modules itself.
+        if not name.endswith((".py", ".pyc", "__pycache__/")):
+            yield name.rstrip("/")
+
+
+def _borrow(source: Path, copy: Path) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if source.suffix == ".py":
+        shutil.copyfile(source, copy)
+    elif os.name == "posix":
+        copy.symlink_to(source)
+    elif source.is_file():  # Links take special rights on Windows.
+        shutil.copyfile(source, copy)

@@ -1,0 +1,214 @@
+"""The project code that the baseline was released with, and what of it the baseline used."""
+
+import filecmp
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from steadygate.errors import GateError, list_some
+from steadygate.git import find_commit, find_root, list_git
+from steadygate.options import Options
+from steadygate.revisions import (
+    FETCH_ADVICE,
+    PREFIX,
+    SUBMODULE_MODE,
+    before_push,
+    find_target_branch,
+    require_commit,
+    split_revision,
+)
+from steadygate.sources.accounts import hand_over, worker_account
+from steadygate.sources.artifacts import Artifact
+from steadygate.sources.checkout import Comparison, copy_commit
+
+# No model reads these, so a change to them leaves the code the same.
+_NOT_CODE = re.compile(r"(^|/)(\.git[^/]*(/.*)?|[^/]*\.(md|rst)|steadygate\.ya?ml)$")
+
+
+@dataclass(frozen=True)
+class Code:
+    """Where a model's project code is. `name` says so to a reader.
+
+    The working tree is at `root`. A baseline whose code differs runs in a `copy` of the project,
+    where `held` lists the files that are really the released ones, unless all are.
+    """
+
+    root: Path
+    name: str | None = None
+    copy: Path | None = None
+    held: frozenset[Path] | None = None
+
+    @property
+    def folder(self) -> Path:
+        """The working directory for the model."""
+        if self.copy is None:
+            return Path.cwd()
+        inside = self.copy / Path.cwd().resolve().relative_to(self.root)
+        return inside if inside.is_dir() else self.copy
+
+
+class ReleasedCode:
+    """Finds the baseline's code. It is copied only if it may differ from the working tree's."""
+
+    def __init__(self, options: Options, cleanup: ExitStack) -> None:
+        self._options, self._cleanup = options, cleanup
+
+    @cached_property
+    def working(self) -> Code:
+        return Code(self._repository or Path.cwd().resolve())
+
+    def locate(self, artifact: Artifact) -> Code:
+        """Return the code that this baseline, or its recipe, must run with."""
+        stated = self._options.baseline_code
+        if stated and not stated.startswith(PREFIX):
+            return self._in_folder(stated)
+        if self._revision is None:
+            return self.working
+        if self._comparison is None:
+            # Only a baseline that uses the project's code needs the missing revision.
+            if self._list_reachable(artifact, list_git(self.working.root, "ls-files")) is None:
+                return self.working
+            raise GateError(
+                f"The baseline must run with the project's code as it was released, but this "
+                f"checkout has no revision {self._revision!r}. {FETCH_ADVICE} If the code is the "
+                "same for both models, say --baseline-code ."
+            )
+        reachable = self._list_reachable(artifact, self._comparison.entries)
+        if reachable is None:
+            return self.working
+        if any(name in reachable or not name.endswith(".py") for name in self._changes):
+            return self._copy
+        return Code(self.working.root, self._revision)
+
+    @cached_property
+    def _repository(self) -> Path | None:
+        return find_root()
+
+    @cached_property
+    def _revision(self) -> str | None:
+        for option in ("baseline_code", "baseline"):
+            value = getattr(self._options, option)
+            if isinstance(value, str) and value.startswith(PREFIX):
+                revision, inside = split_revision(value)
+                if option == "baseline_code" and (inside or not revision):
+                    raise GateError("--baseline-code takes a folder, or git:REF with no path.")
+                require_commit(revision, "--baseline-code")
+                return revision
+        target = find_target_branch() if self._repository else None
+        return target and before_push(target)
+
+    @cached_property
+    def _comparison(self) -> Comparison | None:
+        commit = find_commit(str(self._revision))
+        return Comparison.of(self.working.root, commit) if commit else None
+
+    @cached_property
+    def _changes(self) -> list[str]:
+        """The changed files, less those that only the gate reads."""
+        assert self._comparison is not None
+        options, root = self._options, self.working.root
+        named = (options.candidate, options.data, options.history, options.out)
+        ours = [Path(name).resolve() for name in named if isinstance(name, str)]
+        return [
+            name
+            for name in self._comparison.changed
+            if not (_NOT_CODE.search(name) or any(map((root / name).is_relative_to, ours)))
+        ]
+
+    @cached_property
+    def _copy(self) -> Code:
+        assert self._comparison is not None
+        scratch = TemporaryDirectory(prefix="steadygate-code-", ignore_cleanup_errors=True)
+        copy = Path(self._cleanup.enter_context(scratch)).resolve()
+        held = copy_commit(self._comparison, copy)
+        hand_over(copy, worker_account())
+        return Code(self.working.root, self._revision, copy, frozenset(held))
+
+    def _in_folder(self, name: str) -> Code:
+        folder, here = Path(name).expanduser().resolve(), Path.cwd().resolve()
+        if not folder.is_dir():
+            raise GateError(f"--baseline-code: there is no folder {name}. Name one, or git:REF.")
+        if folder in {here, self.working.root}:
+            return self.working
+        # It may stand for the whole repository, or for the working directory alone.
+        whole = (folder / here.relative_to(self.working.root)).is_dir()
+        return Code(self.working.root if whole else here, name, folder)
+
+    def _list_reachable(self, artifact: Artifact, files: Iterable[str]) -> set[str] | None:
+        """Return the modules that a model could import, or None if it runs no project code.
+
+        A module counts if the model names it, or if a module that counts mentions its name. That
+        errs towards a second worker, which costs only time.
+        """
+        entries = self._comparison.entries if self._comparison else {}
+        submodules = {name for name, entry in entries.items() if entry.mode == SUBMODULE_MODE}
+        modules = {name for name in files if name.endswith(".py")} | submodules
+        if artifact.words is None:
+            return modules
+        words = _split_words(" ".join(self._options.imports))
+        words |= _split_words(" ".join(artifact.words)) if artifact.holds_code else set()
+        packages = {name.removesuffix("/__init__.py") for name in modules} - modules
+        packages.discard(Path.cwd().resolve().relative_to(self.working.root).as_posix())
+        found = {name for name in modules if artifact.words & set(_list_spellings(name, packages))}
+        reachable: set[str] = set()
+        while found := found | submodules | {name for name in modules if _is_named(name, words)}:
+            if not (found := found - reachable):
+                break
+            reachable |= found
+            for path in (self.working.root / name for name in found):
+                words |= set(path.relative_to(self.working.root).parent.parts[-1:])
+                words |= _split_words(path.read_text("utf-8", "replace") if path.is_file() else "")
+        return reachable if reachable or artifact.holds_code or self._options.imports else None
+
+
+def describe_code(code: Code, used: Collection[Path]) -> Iterator[str]:
+    """Say which code the baseline got, given the project files that it `used`."""
+    if code.name is None or not used:
+        return
+    if code.copy is None:
+        yield f"The baseline's project code is the same at {code.name} as here."
+        return
+    differing, borrowed = [], []
+    for path in sorted(used):
+        top = code.copy if path.is_relative_to(code.copy) else code.root
+        if not path.is_relative_to(top):
+            continue
+        name = path.relative_to(top).as_posix()
+        then, now = code.copy / name, code.root / name
+        if not (then.exists() if code.held is None else then in code.held):
+            borrowed.append(name)
+        elif not (now.is_file() and filecmp.cmp(then, now, shallow=False)):
+            differing.append(name)
+            if top == code.root:
+                raise GateError(
+                    f"The baseline read {name} from the working directory by its absolute path, "
+                    f"and that file differs at {code.name}, so it did not run as released. Have "
+                    "the code find the file from its own module or from the working directory."
+                )
+    changes = f"these differ here: {list_some(differing)}" if differing else "it is the same here"
+    yield f"The baseline ran with the project code of {code.name}; {changes}."
+    if borrowed:
+        yield (
+            f"The baseline took what {code.name} does not hold from the working directory: "
+            f"{list_some(borrowed)}."
+        )
+
+
+def _list_spellings(module: str, packages: Collection[str]) -> list[str]:
+    """Return each dotted name that a file could be imported by. None starts inside a package."""
+    parts = module.removesuffix(".py").removesuffix("/__init__").split("/")
+    starts = (start for start in range(len(parts)) if "/".join(parts[:start]) not in packages)
+    return [".".join(parts[start:]) for start in starts]
+
+
+def _is_named(module: str, words: Collection[str]) -> bool:
+    path = PurePosixPath(module)
+    return any(part in words for part in (path.stem, *path.parent.parts) if part != "__init__")
+
+
+def _split_words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))

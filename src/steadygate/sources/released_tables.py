@@ -1,0 +1,138 @@
+"""The baseline's own features for the validation rows, where the table has changed since."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from steadygate.errors import GateError
+from steadygate.git import ask_git, find_root
+from steadygate.options import Options, is_none
+from steadygate.report import Origin
+from steadygate.revisions import PREFIX, split_revision
+from steadygate.stats.arrays import Bools, Ints
+from steadygate.tables.columns import Column
+from steadygate.tables.read import read_table
+from steadygate.tables.roles import find_ids, match_ids, role_columns
+from steadygate.tables.table import Table
+
+# A column shows whether two tables line up only if its value changes this often from row to row.
+FEWEST_CHANGES = 10
+
+
+@dataclass(frozen=True)
+class ReleasedTable:
+    """A table as the baseline had it. `rows` gives its row for each of today's, or -1."""
+
+    table: Table
+    origin: Origin
+    rows: Ints
+
+    @property
+    def holds_all_rows(self) -> bool:
+        return bool((self.rows >= 0).all())
+
+    def list_differing(self, today: Table, columns: Collection[str]) -> list[str]:
+        """Return those of the columns that differ on the rows which both tables hold."""
+        shared = np.flatnonzero(self.rows >= 0)
+        places = {name: (today.find(name), self.table.find(name)) for name in columns}
+        return [
+            name
+            for name, (now, then) in places.items()
+            if len(shared)
+            and then is not None
+            and (
+                now is None
+                or _differ(
+                    today.column_at(now).take(shared),
+                    self.table.column_at(then).take(self.rows[shared]),
+                ).any()
+            )
+        ]
+
+
+def read_stated(data: Table, options: Options) -> ReleasedTable:
+    """Return --baseline-data, which must hold every validation row."""
+    table, origin = read_table(options.baseline_data, "--baseline-data", role_columns(options))
+    if options.id:
+        rows = match_ids(data.column(options.id, "--id"), table.column(options.id, "--id"))
+    else:
+        rows = np.arange(data.rows)
+    # With ids the join is the user's own word, and only contradicting labels can overrule it.
+    if (not options.id and table.rows != data.rows) or not _lines_up(
+        data, table, rows, options, without_evidence=True
+    ):
+        raise GateError(
+            f"--baseline-data: the rows of {table.name} are not those of {data.name}. Give the "
+            "same rows, and name the column that joins them with --id."
+        )
+    return ReleasedTable(table, origin, rows)
+
+
+def read_at_release(today: Table, name: object, options: Options) -> ReleasedTable | None:
+    """Return a table as of a git: baseline's revision, if it is tracked and has changed since."""
+    baseline, root = options.baseline, None
+    if isinstance(name, str) and isinstance(baseline, str) and baseline.startswith(PREFIX):
+        root = find_root()
+    if root is None or not (path := Path(str(name)).expanduser().resolve()).is_relative_to(root):
+        return None
+    revision, inside = split_revision(baseline)[0], path.relative_to(root).as_posix()
+    changed = ask_git("diff", "--name-only", revision, "--", f":(top,literal){inside}")
+    if not (changed and ask_git("rev-parse", "--verify", f"{revision}:{inside}")):
+        return None
+    source = f"{PREFIX}{revision}:{inside}"
+    table, origin = read_table(source, "The baseline's table", role_columns(options))
+    rows = np.arange(today.rows) if table.rows == today.rows else np.full(today.rows, -1)
+    joined = bool(options.id) and all(
+        one.find(str(options.id)) is not None for one in (today, table)
+    )
+    if joined:
+        rows = find_ids(*(one.column(str(options.id), "--id").texts() for one in (today, table)))
+    if not _lines_up(today, table, rows, options, without_evidence=joined):
+        rows = np.full(today.rows, -1)
+    return ReleasedTable(table, origin, rows)
+
+
+def _lines_up(
+    today: Table, then: Table, rows: Ints, options: Options, *, without_evidence: bool
+) -> bool:
+    """Whether matched rows are the same rows, going by the labels or else by most columns.
+
+    Equal ids may be mere row numbers, and a few labels may have been corrected. So a column
+    speaks for the match if it differs under half as often as it would between neighbouring rows.
+    """
+    shared = np.flatnonzero(rows >= 0)
+
+    def vote(names: Sequence[str]) -> list[bool]:
+        votes = []
+        for name in names:
+            if (now := today.find(name)) is not None and (old := then.find(name)) is not None:
+                ours, theirs = today.column_at(now).take(shared), then.column_at(old)
+                by_chance = _differ(ours, ours.take(np.roll(np.arange(len(shared)), 1))).sum()
+                if by_chance >= FEWEST_CHANGES:
+                    votes.append(_differ(ours, theirs.take(rows[shared])).sum() < by_chance / 2)
+        return votes
+
+    if not len(shared):
+        return False
+    if any(by_labels := vote([] if is_none(options.target) else [options.target])):
+        return True
+    if without_evidence and options.id and not by_labels:
+        return True
+    votes = vote([name for name in today.named.values() if name != options.id])
+    return sum(votes) > len(votes) / 2 if votes else without_evidence
+
+
+def _differ(first: Column, second: Column) -> Bools:
+    if first.is_nested or second.is_nested:
+        pairs = zip(first.cells.to_pylist(), second.cells.to_pylist(), strict=True)
+        return np.array([one != other for one, other in pairs], bool)
+    if first.numbers is not None and second.numbers is not None:
+        return ~np.isclose(first.numbers, second.numbers, rtol=1e-9, atol=0, equal_nan=True)
+    ours, theirs = first.categories, second.categories
+    places = {name: place for place, name in enumerate(ours.names)}
+    differing: Bools = (
+        np.array([places.get(name, -1) for name in theirs.names])[theirs.codes] != ours.codes
+    )
+    return differing

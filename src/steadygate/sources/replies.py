@@ -1,0 +1,81 @@
+"""Turns a worker's replies into a model's answers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from steadygate.answers import Answers
+from steadygate.errors import GateError, quote_some
+from steadygate.options import Options, Task, is_none
+from steadygate.predictions import ScoreKind
+from steadygate.sources.channels import Reply
+from steadygate.stats.arrays import Floats
+from steadygate.tables.columns import MISSING_WORDS, Column, class_name
+from steadygate.tables.table import Table
+
+# Wide enough for half precision.
+SUM_TOLERANCE = 0.01
+
+
+def join_batches(label: str, batches: list[Reply]) -> Reply:
+    joined = dict(batches[0])
+    for key in ("values", "labels", "scores", "unseen"):
+        if key not in joined:
+            continue
+        shape = joined[key].shape[1:]
+        if any(np.shape(batch.get(key, ())) != (batch["rows"], *shape) for batch in batches):
+            raise GateError(f"{label} must give exactly one prediction for each row it is given.")
+        joined[key] = np.concatenate([batch[key] for batch in batches])
+    return joined
+
+
+def to_answers(reply: Reply, outline: Answers) -> Answers:
+    """Fill in the `outline`, which says what is known of the model itself."""
+    where = f"{outline.label}, predictions"
+    if "values" in reply:
+        return replace(outline, column=Column.of_array(reply["values"], where), anonymous=False)
+    classes, scores = tuple(map(class_name, reply["classes"])), reply.get("scores")
+    if scores is not None and scores.shape[1:] != (len(classes),):
+        raise GateError(f"{outline.label} must give one score for each of {len(classes)} classes.")
+    kind = ScoreKind.NONE
+    if scores is not None:
+        # A method named predict_proba may give margins, or a score for each class by itself.
+        probable = reply["kind"] != "raw" and _look_like_probabilities(scores)
+        kind = ScoreKind.PROBABILITIES if probable else ScoreKind.RAW
+    return replace(
+        outline,
+        classes=classes,
+        labels=Column.of_array(reply["labels"], where).require_filled("Check the model."),
+        scores=scores,
+        kind=kind,
+        anonymous=outline.anonymous and reply["classes"] == list(range(len(classes))),
+    )
+
+
+def require_class_scores(
+    answers: Answers, choices: list[str], data: Table, options: Options
+) -> None:
+    """Ask for --output, unless a model's unexplained columns can only be the classes' scores."""
+    if answers.kind == ScoreKind.PROBABILITIES:
+        return
+    if is_none(options.target) or options.task == Task.REGRESSION:
+        are_classes = options.task not in {None, Task.REGRESSION}
+    else:
+        names = data.column(options.target, "--target").categories.names
+        labels = {name for name in names if name.lower() not in MISSING_WORDS}
+        numbered = answers.classes[0] == "0"
+        are_classes = len(labels) <= len(answers.classes) and (
+            numbered or bool(labels & set(answers.classes))
+        )
+    if not are_classes:
+        raise GateError(
+            f"{answers.label} gives several outputs. Choose the one to judge with --output: "
+            f"{quote_some(choices, len(choices))}. If they are the scores of classes, say --task."
+        )
+
+
+def _look_like_probabilities(scores: Floats) -> bool:
+    """Whether most rows are. The others are then refused by their numbers."""
+    rows = scores[:: len(scores) // 10_000 + 1]
+    valid = (np.abs(rows.sum(axis=1) - 1) <= SUM_TOLERANCE) & (rows.min(axis=1) >= -SUM_TOLERANCE)
+    return bool(valid.mean() > 0.9 or not np.isfinite(rows).all())

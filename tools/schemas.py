@@ -101,7 +101,10 @@ def describe_waiver():
 def policy_schema():
     properties = {
         "version": {"enum": [1]},
-        "extends": {"description": "A preset, or a file relative to this one.", "type": "string"},
+        "extends": {
+            "description": "A preset, a file relative to this one, or none. Default: default.",
+            "type": "string",
+        },
         "rules": {"type": "object", "additionalProperties": {"$ref": "#/$defs/rule"}},
         "waivers": {"type": "array", "items": describe_waiver()},
         **{

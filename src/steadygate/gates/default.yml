@@ -1,6 +1,7 @@
 # The default policy: it blocks a real regression or a large change in behaviour, and not noise.
 # Its rules are optional, so that it also serves a first release and unlabelled traffic.
 version: 1
+extends: none
 rules:
   # Is the candidate worse?
   relative_gain.primary:

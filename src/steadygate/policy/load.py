@@ -1,16 +1,18 @@
 """Finds a policy, follows what it extends, and merges the layers."""
 
+import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 from steadygate.errors import GateError, Spot, count, suggest
 from steadygate.files import require_file, to_utf8
-from steadygate.options import OPTIONS
+from steadygate.options import NONE, OPTIONS
 from steadygate.policy.document import MOST_BYTES, Document, parse_document
 from steadygate.policy.rules import Policy, Waiver
 from steadygate.report import PRESETS, Origin
@@ -24,11 +26,12 @@ MOST_MISTAKES_SHOWN = 50
 _MERGED = ("when", "block_needs")
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | None
+Parser = Callable[[str, bytes], Document]
 
 
 def load_policy(source: Source) -> Policy:
     """Load a file, a preset or a dict. By default: ./steadygate.yml if present, else `default`."""
-    layers = _read_layers(source)
+    layers = list(_follow_extends(source))[::-1]
     if not all(layer.preset for layer in layers):
         # The presets are checked by the tests, which spares most runs these imports.
         from steadygate.policy.validate import check_form, check_meaning, check_waivers
@@ -44,7 +47,7 @@ def load_policy(source: Source) -> Policy:
     rules = _merge_rules(contents)
     if not rules:
         raise GateError(
-            f"{layers[-1].name} has no rules, so it would check nothing. Add `extends: default`."
+            f"{layers[-1].name} has no rules, so it would check nothing. Remove `extends: none`."
         )
     places = {
         name: (layer.name, layer.line_of(("rules", name)))
@@ -61,12 +64,24 @@ def load_policy(source: Source) -> Policy:
 
 
 def peek_options(source: str | None) -> dict[str, Any]:
-    """Return the options of a policy that may hold mistakes."""
-    try:
-        contents = [layer.content for layer in _read_layers(source)]
-    except GateError:
-        return {}
-    return _merge_options([content for content in contents if isinstance(content, dict)])
+    """Return the options of a policy that may hold mistakes, so that its reports are found."""
+    contents = []
+    with contextlib.suppress(GateError):
+        for layer in _follow_extends(source, _parse_sound_lines):
+            contents += [layer.content] if isinstance(layer.content, dict) else []
+    return _merge_options(contents[::-1])
+
+
+def _parse_sound_lines(name: str, text: bytes) -> Document:
+    """Parse a policy or, if it is no valid YAML, each top-level line that is."""
+    with contextlib.suppress(GateError):
+        return parse_document(name, text)
+    content: dict[str, Any] = {}
+    for line in re.findall(rb"(?m)^\w+:.*", text):
+        with contextlib.suppress(GateError):
+            entry = parse_document(name, line).content
+            content |= entry if isinstance(entry, dict) else {}
+    return Document(name, content)
 
 
 def _merge_options(contents: list[dict[str, Any]]) -> dict[str, Any]:
@@ -74,35 +89,34 @@ def _merge_options(contents: list[dict[str, Any]]) -> dict[str, Any]:
     return {key: value for content in contents for key, value in content.items() if key in settable}
 
 
-def _read_layers(source: Source) -> list[Document]:
-    """Return the policy's documents, from the one that extends nothing to the one named."""
+def _follow_extends(source: Source, parse: Parser = parse_document) -> Iterator[Document]:
+    """Yield the policy's documents, from the one named to the one that extends nothing."""
     if source is None:
         source = next((name for name in LOCAL_POLICIES if Path(name).exists()), "default")
     if isinstance(source, Mapping):
         content = {"version": 1, **source}
-        if "waivers" in content:
-            content["waivers"] = json.loads(
-                json.dumps(content["waivers"], default=str)
-            )  # For dates.
-        layers = [Document("the policy dict", content)]
+        if "waivers" in content:  # Dates become text, as in a file.
+            content["waivers"] = json.loads(json.dumps(content["waivers"], default=str))
+        layer = Document("the policy dict", content)
     else:
-        layers = [_read_document(os.fspath(source), "--policy")]
-    while isinstance(layers[-1].content, dict) and isinstance(
-        parent := layers[-1].content.get("extends"), str
-    ):
-        child = layers[-1]
-        if len(layers) == MOST_LAYERS:
-            raise GateError(
-                f"{child.name}: policies extend each other in a circle, or over {MOST_LAYERS} deep."
-            )
-        name = (
-            parent if parent in PRESETS or not Path(parent).suffix else beside(child.name, parent)
+        layer = _read_document(os.fspath(source), "--policy", parse)
+    for _ in range(MOST_LAYERS):
+        yield layer
+        parent = (
+            layer.content.get("extends", "default") if isinstance(layer.content, dict) else None
         )
-        layers.append(_read_document(name, f"{child.name}, extends"))
-    return layers[::-1]
+        if not isinstance(parent, str) or parent == NONE:
+            return
+        name = (
+            parent if parent in PRESETS or not Path(parent).suffix else beside(layer.name, parent)
+        )
+        child, layer = layer, _read_document(name, f"{layer.name}, extends", parse)
+    raise GateError(
+        f"{child.name}: policies extend each other in a circle, or over {MOST_LAYERS} deep."
+    )
 
 
-def _read_document(name: str, purpose: str) -> Document:
+def _read_document(name: str, purpose: str, parse: Parser) -> Document:
     if name in PRESETS:
         document = parse_document(name, (GATES / f"{name}.yml").read_bytes())
         document.preset = True
@@ -116,7 +130,7 @@ def _read_document(name: str, purpose: str) -> Document:
     path = require_file(name, purpose)
     if path.stat().st_size > MOST_BYTES:
         raise GateError(f"{purpose}: {name} is over {MOST_BYTES:,} bytes, the limit for a policy.")
-    return parse_document(name, to_utf8(name, path.read_bytes()))
+    return parse(name, to_utf8(name, path.read_bytes()))
 
 
 def _merge_rules(contents: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:

@@ -90,7 +90,7 @@ def describe_waiver():
     digest = "a SHA-256 hash, or its first 12 or more digits"
     properties = {
         "rule": text,
-        "reason": text | {"pattern": r"\S", "description": "some words"},
+        "reason": text,
         "expires": text | {"format": "date"},
         "slice": text,
         "candidate": text | {"pattern": "^[0-9a-fA-F]{12,64}$", "description": digest},

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from datetime import date
 from functools import cache
@@ -20,6 +21,7 @@ from steadygate.report import Outcome
 Rules = Mapping[str, Mapping[str, Any]]
 # Past this many mistakes the file is not a policy, and finding near names would only waste time.
 MOST_SUGGESTIONS = 50
+_NO_REASON = re.compile(r"\W*(no reason( given)?|none|n/?a|todo|tbd)?\W*", re.IGNORECASE)
 _TYPE_WORDS = {
     "number": "a number",
     "integer": "a whole number",
@@ -90,7 +92,7 @@ def check_meaning(
 
 
 def check_waivers(document: Document, rules: Rules) -> None:
-    """Record each waiver that names no rule or no real day."""
+    """Record each waiver that names no rule, no real day or no reason."""
     waivers = document.content.get("waivers") if isinstance(document.content, dict) else None
     for place, waiver in enumerate(waivers if isinstance(waivers, list) else ()):
         rule, expires = (
@@ -99,6 +101,10 @@ def check_waivers(document: Document, rules: Rules) -> None:
         if isinstance(rule, str) and rule not in rules:
             text = f"there is no rule {rule!r} to waive.{_near(rule, rules, document)}"
             document.reject(("waivers", place, "rule"), text)
+        reason = waiver.get("reason") if isinstance(waiver, dict) else None
+        if isinstance(reason, str) and _NO_REASON.fullmatch(reason):
+            text = "a waiver needs a reason. Write why this release is acceptable."
+            document.reject(("waivers", place, "reason"), text)
         try:
             if isinstance(expires, str):
                 date.fromisoformat(expires)

@@ -90,13 +90,13 @@ def offer_waiver(report: Report) -> tuple[str, ...]:
     inputs, today = report.provenance.inputs, datetime.fromisoformat(report.provenance.created)
     rest = (
         f"candidate: {_quote((inputs['candidate'].sha256 or '')[:12])}, "
-        f'expires: {today.date() + timedelta(WAIVER_DAYS)}, reason: "No reason given"'
+        f'expires: {today.date() + timedelta(WAIVER_DAYS)}, reason: ""'
     )
     policy = inputs["policy"].name
-    lines = ["# To accept this candidate as it is, add to the policy:"]
+    lines = ["# To accept this candidate as it is, write a reason and add to the policy:"]
     if policy in PRESETS:
         lines = [
-            "# To accept this candidate as it is, save as steadygate.yml:",
+            "# To accept this candidate as it is, write a reason and save as steadygate.yml:",
             "version: 1",
             f"extends: {policy}",
         ]

@@ -33,7 +33,7 @@ def lay_out(page: Page) -> str:
         if page.verdict
         else ""
     )
-    waiver = _fold("Waiver, ready to paste", f"<pre>{'&#10;'.join(map(_text, page.waiver))}</pre>")
+    waiver = _fold("Waiver to fill in", f"<pre>{'&#10;'.join(map(_text, page.waiver))}</pre>")
     return f"""<!DOCTYPE html>
 {MARKER}
 <html lang="en">

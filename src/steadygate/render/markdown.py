@@ -34,7 +34,7 @@ def lay_out(page: Page) -> Iterator[str]:
             for finding in page.findings
         )
     if page.waiver:
-        yield _fold("Waiver, ready to paste", "\n".join(["```yaml", *page.waiver, "```"]))
+        yield _fold("Waiver to fill in", "\n".join(["```yaml", *page.waiver, "```"]))
     yield for_markdown(page.context)
     for section in page.sections:
         yield f"### {section.title}"

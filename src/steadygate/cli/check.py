@@ -56,7 +56,7 @@ def fail(failure: Failure, policy: str | None, given: dict[str, Any]) -> int:
     options = salvage_options(peek_options(policy), given)
     report, folder, paths = Report(name=name_gate(options), error=failure), Path(options.out), []
     with contextlib.suppress(GateError):
-        clear_folder(folder)
+        _clear(folder)
     for name in dict.fromkeys(["json", *_formats(options)]):
         # The first failure is the one to report.
         with contextlib.suppress(Exception):
@@ -75,7 +75,7 @@ def _run(policy_name: str | None, given: dict[str, Any]) -> int:
     options = settle_options(policy.options, given)
     folder, formats = Path(options.out), _formats(options)
     # Cleared first, so that even a killed run leaves no earlier verdict behind.
-    clear_folder(folder)
+    _clear(folder)
     require_room(folder, formats)
     require_outlets(options)
 
@@ -107,6 +107,11 @@ def _preview(policy_name: str | None, given: dict[str, Any]) -> int:
         present_preview(preview(settle_options(policy.options, given), policy, Progress(say)))
     )
     return 0
+
+
+def _clear(folder: Path) -> None:
+    for path in clear_folder(folder):
+        say(f"Kept as {path}: a report that is not as the gate wrote it.")
 
 
 def _formats(options: Options) -> list[str]:

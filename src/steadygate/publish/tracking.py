@@ -9,7 +9,7 @@ from typing import Any
 from steadygate.errors import GateError
 from steadygate.extras import import_extra
 from steadygate.options import Options
-from steadygate.publish.folder import write_reports
+from steadygate.publish.folder import RECORD, write_reports
 from steadygate.report import Report, Split
 
 FOLDER = "steadygate"
@@ -70,4 +70,5 @@ def _log(mlflow: Any, client: Any, run: str, report: Report, options: Options) -
     with tempfile.TemporaryDirectory() as folder:
         # The changed rows hold ids, and stay where the data is.
         write_reports(Path(folder), report, {"json", *options.format} - {"changes"})
+        Path(folder, RECORD).unlink()
         client.log_artifacts(run, folder, FOLDER)

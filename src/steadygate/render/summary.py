@@ -61,7 +61,8 @@ def summarise(report: Report, examples: int = MOST_EXAMPLES) -> Page:
             table=tabulate_examples(report.examples[:examples])
             if report.examples and examples
             else None,
-            legend="the most telling; changes.csv has the rest",
+            legend="the most telling; the changes report has "
+            + ("the largest moves" if report.task == "regression" else "them all"),
         ),
         Section("Notes", (*report.notes, *_skipped(report))),
     )

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Protocol
 
@@ -32,6 +32,9 @@ _START = (
     "import gc, sys; gc.set_threshold(50_000); sys.path[0] = sys.argv.pop(); "
     "from steadygate_worker.serve import serve; serve()"
 )
+# A worker that is stuck in native code cannot notice that the gate was killed. This does, when its
+# input closes, and then ends the worker's process group and removes its folder.
+_WATCH = 'read -r _; kill -TERM "-$1" && sleep 1 && kill -KILL "-$1"; rm -rf "$2"'
 _GONE = object()
 LOG_TAIL = 1500
 
@@ -78,25 +81,33 @@ class WorkerProcess:
         self._account = worker_account()
         hand_over(scratch, self._account)
         folders = ["JOBLIB_TEMP_FOLDER", *["HOME"] * bool(self._account)]
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - `close` closes it.
+        self._log_tail = b""
         self._process = subprocess.Popen(
             [python, "-c", _START, str(scratch)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self._log,
+            stderr=subprocess.PIPE,
             cwd=folder or scratch,
             env=worker_variables(pass_env) | dict.fromkeys(folders, str(scratch)),
             start_new_session=True,
             **self._account,
         )
+        self._watchdog = None
+        if sys.platform != "win32":
+            self._watchdog = subprocess.Popen(
+                ["/bin/sh", "-c", _WATCH, "-", str(self._process.pid), str(scratch)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env={"PATH": os.defpath},
+                start_new_session=True,
+            )
         self._requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         # Threads do the blocking, so that a stuck model can be timed out.
-        for work, stream in (
-            (self._write, self._process.stdin),
-            (self._read, self._process.stdout),
-        ):
-            threading.Thread(target=work, args=(stream,), daemon=True).start()
+        self._log_reader = _start_thread(self._keep_log_tail, self._process.stderr)
+        _start_thread(self._write, self._process.stdin)
+        _start_thread(self._read, self._process.stdout)
 
     def ask(self, request: str, slot: str, **arguments: Any) -> Iterator[Reply]:
         self._requests.put({"request": request, "slot": slot, "arguments": arguments})
@@ -123,7 +134,9 @@ class WorkerProcess:
                 os.killpg(self._process.pid, signal.SIGTERM)
         self._process.kill()
         self._process.wait()
-        self._log.close()
+        if self._watchdog:
+            with self._watchdog:
+                self._watchdog.kill()
         self._scratch.cleanup()
 
     def _collect(self, request: str) -> Iterator[Reply]:
@@ -145,8 +158,8 @@ class WorkerProcess:
             self._process.wait(5)
         code = self._process.returncode or 0
         how = f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit code {code}"
-        self._log.seek(max(self._log.seek(0, os.SEEK_END) - LOG_TAIL, 0))
-        said = self._log.read().decode(errors="replace").strip()
+        self._log_reader.join(1)
+        said = self._log_tail.decode(errors="replace").strip()
         fix = ""
         if code == -getattr(signal, "SIGKILL", 0) != 0:
             fix = " The system sends that signal when memory runs out."
@@ -156,6 +169,11 @@ class WorkerProcess:
             "fault": f"ended its process ({how}) when asked to {request}.{fix}",
             "detail": said,
         }
+
+    def _keep_log_tail(self, stream: IO[bytes]) -> None:
+        with stream:
+            while chunk := os.read(stream.fileno(), 1 << 16):
+                self._log_tail = (self._log_tail + chunk)[-LOG_TAIL:]
 
     def _write(self, stream: IO[bytes]) -> None:
         with contextlib.suppress(OSError), stream:
@@ -168,3 +186,9 @@ class WorkerProcess:
             while True:
                 self._replies.put(receive(stream))
         self._replies.put(_GONE)
+
+
+def _start_thread(work: Callable[[Any], None], stream: IO[bytes] | None) -> threading.Thread:
+    thread = threading.Thread(target=work, args=(stream,), daemon=True)
+    thread.start()
+    return thread

@@ -14,13 +14,19 @@ _NUMERIC = (
     "CUDA_VISIBLE_DEVICES KERAS_BACKEND PYTHONPATH PYTHONUSERBASE PYTHONNOUSERSITE PYTHONUTF8 "
     "PYTHONPYCACHEPREFIX"
 )
+# Where libraries keep their downloads. Without these, each run would fetch them again.
+_CACHES = (
+    "HF_HOME HF_*_CACHE HF_*_OFFLINE HUGGINGFACE_HUB_CACHE TRANSFORMERS_CACHE TRANSFORMERS_OFFLINE "
+    "SENTENCE_TRANSFORMERS_HOME TORCH_HOME KERAS_HOME TFHUB_CACHE_DIR NLTK_DATA GENSIM_DATA_DIR "
+    "TIKTOKEN_CACHE_DIR SCIKIT_LEARN_DATA NUMBA_CACHE_DIR MPLCONFIGDIR REQUESTS_CA_BUNDLE"
+)
 _INSTALLER = "UV_* HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NETRC"
 
 
 def worker_variables(passed: Collection[str]) -> dict[str, str]:
     fixed = {"MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true", "PYTHONHASHSEED": "0"}
     named = {name: os.environ[name] for name in passed if name in os.environ}
-    return _select(f"{_SYSTEM} {_NUMERIC}") | fixed | named
+    return _select(f"{_SYSTEM} {_NUMERIC} {_CACHES}") | fixed | named
 
 
 def installer_variables() -> dict[str, str]:

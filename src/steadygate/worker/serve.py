@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import queue
-import signal
-import sys
 import threading
 from typing import IO, Any
 
@@ -28,11 +26,9 @@ def serve() -> None:
 
 
 def _listen(requests: IO[bytes], waiting: queue.SimpleQueue[Any]) -> None:
-    """Queue the requests. Once the gate is gone, end this process and its children."""
+    """Queue the requests. Once the gate is gone, end this process."""
     try:
         while True:
             waiting.put(receive(requests))
     finally:
-        if sys.platform != "win32":
-            os.killpg(0, signal.SIGTERM)
         os._exit(1)

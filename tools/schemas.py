@@ -54,7 +54,9 @@ def describe_rule():
         return {"if": {"type": "null"}, "else": one_or_many(item)}
 
     flag = {"type": ["boolean", "null"]}
-    evidence = {"enum": [*(kind.value for kind in Evidence), None]}
+    one_evidence = {"enum": [*(kind.value for kind in Evidence), None]}
+    each_evidence = closed(dict.fromkeys((*TASKS, "other"), one_evidence))
+    evidence = {"if": {"type": "object"}, "then": each_evidence, "else": one_evidence}
     alpha = {"type": ["number", "null"], "exclusiveMinimum": 0, "maximum": 0.5}
     names = {"items": {"type": "string"}, "minItems": 1}
     parts = {"if": {"type": "array"}, "then": names, "else": {"enum": ["each", None]}}

@@ -15,6 +15,7 @@ from steadygate.errors import GateError
 from steadygate.inputs import Inputs, read_inputs
 from steadygate.judge import judge, list_applicable
 from steadygate.measure import measure, measure_rows
+from steadygate.measure.consistency import relate_to_table
 from steadygate.measure.evidence import list_cautions, measure_flags
 from steadygate.measure.primary import primary_metrics, require_known_metric
 from steadygate.measure.resampled import Resampling
@@ -96,7 +97,7 @@ def measure_shipped(inputs: Inputs, options: Options, policy: Policy, progress: 
         advance=partial(progress.advance, "Measuring slices"),
     )
     segments = None
-    if options.segments and "gain.primary" in report.measures:
+    if options.segments and report.facts["baseline"]:
         predictions = inputs.predictions
         primary, default = primary_metrics(
             predictions.problem.task, predictions.shared_scores, metric
@@ -105,8 +106,10 @@ def measure_shipped(inputs: Inputs, options: Options, policy: Policy, progress: 
         segments = find_segments(
             inputs,
             options,
-            guide,
-            lambda part: measure_rows(Rows(part, level), metric, resampling, options.top_k),
+            guide if report.facts["target"] else None,
+            lambda part: relate_to_table(
+                measure_rows(Rows(part, level), metric, resampling, options.top_k), report.measures
+            ),
         )
     changes, examples = list_changes(inputs, options)
     report = replace(
@@ -127,7 +130,7 @@ def measure_shipped(inputs: Inputs, options: Options, policy: Policy, progress: 
         measures={
             **report.measures,
             **measure_flags(inputs.flags, level),
-            **inputs.feature_measures,
+            **inputs.measures,
             **costs,
         },
     )

@@ -11,23 +11,28 @@ import pyarrow as pa
 from steadygate.align.alignment import Alignment
 from steadygate.answers import Answers
 from steadygate.errors import GateError, count
+from steadygate.measure.evidence import measure_overshoot
+from steadygate.metrics.agreement import distances
 from steadygate.options import Options, is_function, is_none
-from steadygate.predictions import Custom, Design, Predictions, Slicing
+from steadygate.predictions import Custom, Design, Predictions, ScoreKind, Slicing
 from steadygate.progress import Progress
 from steadygate.report import Measure, Origin
 from steadygate.sources.custom import open_metric
 from steadygate.sources.hashes import join_halves
 from steadygate.sources.launch import ROLES, Launcher, Loading, Stored
 from steadygate.sources.stored import read_stored
-from steadygate.stats.arrays import Array, Bools
+from steadygate.stats.arrays import Array, Bools, Ints
 from steadygate.tables.overlap import find_overlap
 from steadygate.tables.read import read_table
-from steadygate.tables.roles import read_design, read_slicings, role_columns
+from steadygate.tables.roles import read_design, read_slicings, refuse_repeated_ids, role_columns
 from steadygate.tables.table import Table
 
 if TYPE_CHECKING:
     from steadygate.sources.models import Model
     from steadygate.sources.running import ModelRuns
+
+# On a second run, smaller moves than these are rounding, as in a quantised model.
+MOVED_PROBABILITY, MOVED_STD = 0.05, 0.1
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Inputs:
     prediction_columns: set[int]
     custom: Custom | None
     baseline_tables: list[Table | None]
-    feature_measures: dict[str, Measure]
+    measures: dict[str, Measure]
 
 
 def read_inputs(
@@ -62,8 +67,7 @@ def read_inputs(
     ]
     data, data_origin = read_table(options.data, "--data", expected)
     truth = None if is_none(options.target) else data.column(options.target, "--target")
-    if options.id:
-        data.require(options.id, "--id")
+    refuse_repeated_ids(data, options)
     design, slicings = read_design([data], options), read_slicings(data, options)
     origins, train = {"data": data_origin}, None
     if options.train_data is not None:
@@ -101,7 +105,19 @@ def read_inputs(
         predictions = predictions.take(rows)
         slicings = [replace(slicing, codes=slicing.codes[rows]) for slicing in slicings]
     _require_measurable(predictions, options)
-    predictions = replace(predictions, identical=_are_identical(predictions, origins, notes))
+    predictions = replace(predictions, identical=_are_identical(predictions, origins))
+    measures = {
+        **(runs.measures if runs else {}),
+        **measure_overshoot(predictions, np.flatnonzero(kept)),
+    }
+    if predictions.baseline:
+        is_copy = predictions.identical and not (runs and runs.left_alone)
+        measures["candidate.is_copy"] = Measure.plain(int(is_copy), "predictions")
+        notes += (
+            ["The change leaves the model as it was."]
+            if predictions.identical and not is_copy
+            else []
+        )
     origins = _fingerprint(origins, aligned, options)
     # Arrow keeps what parsing freed, and NumPy could not reuse it.
     pa.default_memory_pool().release_unused()
@@ -110,7 +126,9 @@ def read_inputs(
     flags = {
         "data.overlap_rate": leaked,
         "data.unseen_category_rate": candidate.unseen if candidate else None,
-        "candidate.repeat_match_rate": candidate.repeated if candidate else None,
+        "candidate.repeat_match_rate": _flag_repeats(candidate.repeated, aligned, alignment)
+        if candidate and candidate.repeated
+        else None,
     }
     custom = None
     if is_function(options.metric) and predictions.truth is not None:
@@ -130,7 +148,7 @@ def read_inputs(
         taken,
         custom,
         runs.baseline_tables if runs else list(tables),
-        runs.measures if runs else {},
+        measures,
     )
 
 
@@ -198,7 +216,7 @@ def _require_measurable(predictions: Predictions, options: Options) -> None:
             )
 
 
-def _are_identical(predictions: Predictions, origins: dict[str, Origin], notes: list[str]) -> bool:
+def _are_identical(predictions: Predictions, origins: dict[str, Origin]) -> bool:
     new, old = predictions.candidate, predictions.baseline
     if old is None or not all(
         ours is theirs or np.array_equal(np.asarray(ours), np.asarray(theirs))
@@ -207,12 +225,6 @@ def _are_identical(predictions: Predictions, origins: dict[str, Origin], notes: 
         return False
     ours, theirs = origins["candidate"], origins["baseline"]
     same = ours.sha256 == theirs.sha256 if ours.sha256 and ours.libraries else ours == theirs
-    if same:
-        notes.append(
-            "The candidate and the baseline are identical. Check that this is what you meant."
-        )
-    else:
-        notes.append("The candidate and the baseline give identical predictions on every row.")
     # Equal labels may be luck on these rows; equal scores are not.
     return same or new.scores is not None
 
@@ -239,6 +251,22 @@ def _fingerprint(
             options.target, digest(truth.astype(np.int16) if predictions.problem.classes else truth)
         )
     return found
+
+
+def _flag_repeats(
+    repeated: tuple[Ints, Answers], first: Predictions, alignment: Alignment
+) -> Bools:
+    """Mark the rows that kept their decision on a second run, and whose score hardly moved."""
+    rows, answers = repeated
+    before, after = first.candidate.take(rows), alignment.output("candidate", answers)
+    same = np.ones(len(rows), bool) if before.labels is None else before.labels == after.labels
+    if before.scores is not None and after.scores is not None:
+        probabilities = before.kind == ScoreKind.PROBABILITIES
+        matters = MOVED_PROBABILITY if probabilities else MOVED_STD * before.scores.std()
+        same &= (
+            distances(before.scores, after.scores) <= matters + 1e-6 * np.abs(before.scores).max()
+        )
+    return same
 
 
 def _lacks_file(origin: Origin) -> bool:

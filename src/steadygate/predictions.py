@@ -100,10 +100,14 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Slicing:
-    """One way to split the rows: each row's index into the slices' `names`."""
+    """One way to split the rows: each row's index into the slices' `names`.
+
+    The `pooled` slices each hold several values that are too rare to be named.
+    """
 
     names: tuple[str, ...]
     codes: Ints
+    pooled: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -77,11 +77,12 @@ Measures = Mapping[str, Measure]
 
 @dataclass(frozen=True)
 class Slice:
-    """The measures of some of the rows, named like `region=north`."""
+    """The measures of some of the rows, named like `region=north`, and of their `classes`."""
 
     name: str
     rows: int
     measures: Measures
+    classes: tuple[Slice, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,39 @@ def before_push(revision: str) -> str:
     )
 
 
+def find_in_repository(name: str) -> str | None:
+    """Return the path from the repository's root of a file, or of a git: name."""
+    if name.startswith(PREFIX):
+        inside = split_revision(name)[1]
+        start = ask_git("rev-parse", "--show-prefix") if inside.startswith(("./", "../")) else ""
+        return posixpath.normpath(f"{start or ''}{inside}")
+    root, path = find_root(), Path(name).expanduser().resolve()
+    return path.relative_to(root).as_posix() if root and path.is_relative_to(root) else None
+
+
+def has_changed(path: str, revision: str) -> bool | None:
+    """Whether a file differs from a revision's, or None if neither Git nor DVC had it there."""
+    tracked = [
+        name
+        for name in (path, f"{path}.dvc")
+        if ask_git("rev-parse", "--verify", f"{revision}:{name}")
+    ]
+    if not tracked:
+        return None
+    return bool(ask_git("diff", "--name-only", revision, "--", f":(top,literal){tracked[0]}"))
+
+
+def is_same_source(candidate: str, baseline: object) -> bool:
+    """Whether the candidate is the baseline's own path, or a file that this change leaves alone."""
+    path = find_in_repository(candidate)
+    if path is None:
+        return False
+    if isinstance(baseline, str) and baseline.startswith(PREFIX):
+        return find_in_repository(baseline) == path and candidate != baseline
+    target = find_target_branch()
+    return target is not None and has_changed(path, before_push(target)) is False
+
+
 def fetch_revision(name: str, purpose: str) -> Path:
     """Copy a file or folder out of the repository, with any Git LFS pointer resolved.
 
@@ -74,8 +107,7 @@ def fetch_revision(name: str, purpose: str) -> Path:
             f"{purpose}: write {name} as git:REF:PATH, such as git:origin/main:model.joblib."
         )
     commit, root = require_commit(revision, purpose), find_root() or Path.cwd()
-    start = ask_git("rev-parse", "--show-prefix") if inside.startswith(("./", "../")) else ""
-    path = posixpath.normpath(f"{start or ''}{inside}")
+    path = str(find_in_repository(name))
     entries = {} if path.startswith(("..", "/")) else list_tree(root, commit, path)
     if not entries:
         raise GateError(

@@ -1,7 +1,12 @@
-"""Segments where the candidate is worse: found on half of the rows, confirmed on the other half."""
+"""Segments where the candidate is worse or, without labels, where it disagrees most.
 
+They are found on half of the rows, and confirmed on the other half.
+"""
+
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -9,7 +14,7 @@ from scipy.special import ndtr
 
 from steadygate.inputs import Inputs
 from steadygate.measure.quality import measure_metric
-from steadygate.measure.row_gains import list_row_gains
+from steadygate.measure.row_gains import list_row_agreement, list_row_gains, list_row_moves
 from steadygate.measure.rows import Rows
 from steadygate.metrics import METRICS, Metric, Needs
 from steadygate.metrics.views import FEWEST_ROWS
@@ -17,6 +22,7 @@ from steadygate.options import Options
 from steadygate.predictions import Design, Predictions, ScoreKind
 from steadygate.report import Measure, Measures, Slice
 from steadygate.stats.arrays import Array, Bools, Ints, renumber
+from steadygate.stats.intervals import Scale, estimate
 from steadygate.stats.level import BARE, Level
 from steadygate.stats.search import Condition, find_worst
 from steadygate.tables.coding import Coding, code_column
@@ -29,17 +35,26 @@ ALPHA, SHIFT_ALPHA = 0.025, 0.001
 # The rows of a few people are their records, however many rows they have.
 FEWEST_GROUPS = 10
 TIME_BLOCKS = 20
+# Any two models differ more near their cut-off than elsewhere, though seldom by this much.
+DISAGREEMENT_RATIO = 3.0
 
 
 def find_segments(
     inputs: Inputs,
     options: Options,
-    metric: Metric,
+    metric: Metric | None,
     measure: Callable[[Predictions], Measures],
 ) -> tuple[Slice, ...] | None:
-    """Return the confirmed segments with their measures, or None if none could be confirmed."""
-    places = _list_features(inputs, options)
-    rows, groups = np.flatnonzero(inputs.predictions.labelled), inputs.predictions.design.groups
+    """Return the confirmed segments with their measures, or None if none could be confirmed.
+
+    Without a `metric`, the search is for disagreement.
+    """
+    places, groups = _list_features(inputs, options), inputs.predictions.design.groups
+    rows = (
+        np.flatnonzero(inputs.predictions.labelled)
+        if metric
+        else np.arange(len(inputs.predictions))
+    )
     few_groups = groups is not None and len(renumber(groups)[0]) < 2 * FEWEST_GROUPS
     if not places or few_groups or len(rows) < 4 * FEWEST_NAMED_ROWS:
         return None
@@ -60,8 +75,12 @@ def find_segments(
     sample = inputs.predictions.take(rows)
     ordered = np.array([bool(one.edges) for one in codings])
     found = islice(_search(sample, codes, ordered, metric, rng), MOST_SEGMENTS)
+    asked = (data.find(name) for name in (*slice_columns(options), *options.show))
+    named = {data.columns[place].strip() for place in asked if place is not None}
     return tuple(
-        replace(_name(conditions, codings, inputs.kept), measures=measure(sample.take(confirmed)))
+        replace(
+            _name(conditions, codings, inputs.kept, named), measures=measure(sample.take(confirmed))
+        )
         for conditions, confirmed in found
     )
 
@@ -79,13 +98,14 @@ def _search(
     sample: Predictions,
     codes: tuple[Array, ...],
     ordered: Bools,
-    metric: Metric,
+    metric: Metric | None,
     rng: np.random.Generator,
 ) -> Iterator[tuple[tuple[Condition, ...], Ints]]:
     """Search each half in turn. Yield a segment's conditions and the rows that confirmed it."""
     first, unexplained = _halve(sample.design, len(sample), rng), np.ones(len(sample), bool)
     rest = Rows(sample, BARE)
-    gains = list_row_gains(rest, metric)
+    list_gains = partial(list_row_gains, metric=metric) if metric else list_row_agreement
+    gains = list_gains(rest)
     for half in (first, ~first):
         while conditions := find_worst(
             codes, ordered, gains, np.flatnonzero(half & unexplained), FEWEST_NAMED_ROWS
@@ -100,7 +120,7 @@ def _search(
             if np.count_nonzero(unexplained) < 2 * FEWEST_NAMED_ROWS:
                 return
             rest = Rows(sample.take(np.flatnonzero(unexplained)), BARE)
-            gains[unexplained] = list_row_gains(rest, metric)
+            gains[unexplained] = list_gains(rest)
 
 
 def _halve(design: Design, size: int, rng: np.random.Generator) -> Bools:
@@ -114,19 +134,29 @@ def _halve(design: Design, size: int, rng: np.random.Generator) -> Bools:
     return first
 
 
-def _is_worse(part: Predictions, rest: Rows, metric: Metric) -> bool:
+def _is_worse(part: Predictions, rest: Rows, metric: Metric | None) -> bool:
     """Whether the part is worse than the baseline, and by more than the rest is."""
     groups = part.design.groups
     if len(part) < FEWEST_NAMED_ROWS or (
         groups is not None and len(np.unique(groups)) < FEWEST_GROUPS
     ):
         return False
-    rows, witnesses = Rows(part, Level()), {metric: ALPHA}
+    rows = Rows(part, Level())
+    if metric is None:
+        return _disagrees(rows, rest)
+    witnesses = {metric: ALPHA}
     if metric.needs == Needs.SCORES:
         # Scores that all shift together keep their order inside the segment, so AUC is blind there.
         probabilities = part.shared_scores == ScoreKind.PROBABILITIES
         witnesses[METRICS["brier" if probabilities else "balanced_accuracy"]] = SHIFT_ALPHA
     return any(_drops(rows, rest, witness, alpha) for witness, alpha in witnesses.items())
+
+
+def _disagrees(rows: Rows, rest: Rows) -> bool:
+    moves = list_row_moves(rows)
+    scale = Scale((0.0, math.inf), len(moves), float(moves.max()) or 1.0)
+    found = estimate(rows.sample.mean(moves), rows.sample, scale, rows.level)
+    return bool(found.low > DISAGREEMENT_RATIO * rest.sample.mean(list_row_moves(rest)).value)
 
 
 def _drops(rows: Rows, rest: Rows, metric: Metric, alpha: float) -> bool:
@@ -144,13 +174,20 @@ def _measure_gain(rows: Rows, metric: Metric) -> Measure:
     return measure_metric(metric, views, rows)[0][f"relative_gain.{metric.name}"]
 
 
-def _name(conditions: tuple[Condition, ...], codings: tuple[Coding, ...], kept: Bools) -> Slice:
+def _name(
+    conditions: tuple[Condition, ...], codings: tuple[Coding, ...], kept: Bools, named: set[str]
+) -> Slice:
     """Return a segment in words, with its rows in the whole table."""
     inside, words = kept.copy(), []
     for condition in sorted(
         conditions, key=lambda one: (bool(codings[one.feature].edges), one.feature)
     ):
         coding = codings[condition.feature]
-        inside &= condition.holds(coding.encode(coding.column))
-        words.append(coding.describe(condition.low, condition.high))
+        holds = condition.holds(coding.encode(coding.column))
+        inside &= holds
+        if coding.name in named or coding.may_be_shown:
+            words.append(coding.describe(condition.low, condition.high))
+        else:
+            likeness = "near that of" if coding.edges else "as in"
+            words.append(f"{coding.name} {likeness} row {holds.argmax() + 1}")
     return Slice(" and ".join(words), int(inside.sum()), {})

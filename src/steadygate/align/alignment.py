@@ -1,5 +1,6 @@
 """One reading of the task, which the validation rows and any refits then share."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -14,9 +15,11 @@ from steadygate.errors import GateError, count, quote_some
 from steadygate.options import Options, Task, flag_for
 from steadygate.predictions import Output, Predictions, Problem, ScoreKind, has_label
 from steadygate.stats.arrays import Array
-from steadygate.tables.columns import MISSING_WORDS, Column, class_name
+from steadygate.tables.columns import MISSING_WORDS, Column, as_number, class_name
+from steadygate.tables.roles import FEWEST_NAMED_ROWS
 
 DATA = "data"
+FEWEST_ROWS_OF_KNOWN_CLASS = 5
 _BINARY_ONLY = ("positive", "threshold", "baseline_threshold")
 
 
@@ -39,6 +42,7 @@ class Alignment:
             answers = {role: self._interpret(role, answer) for role, answer in answers.items()}
             self.problem = self._settle_classes(answers)
         self._answers = answers
+        self.shown_classes = self.problem.classes
         self._note_task()
 
     def align(self) -> Predictions:
@@ -47,7 +51,29 @@ class Alignment:
         outputs = {role: self.output(role, answer) for role, answer in self._answers.items()}
         truth = self.read_truth(self._truth) if self._truth else None
         self._compare_kinds(outputs["candidate"], outputs.get("baseline"))
-        return Predictions(self.problem, truth, outputs["candidate"], outputs.get("baseline"))
+        self.shown_classes = self._hide_rare_classes(truth, outputs.values())
+        shown = replace(self.problem, classes=self.shown_classes)
+        return Predictions(shown, truth, outputs["candidate"], outputs.get("baseline"))
+
+    def _hide_rare_classes(self, truth: Array | None, outputs: Iterable[Output]) -> tuple[str, ...]:
+        """Return the classes as reports name them. A stray cell of text could be anything."""
+        names, options = self.problem.classes, self._options
+        if self.problem.task != Task.MULTICLASS or options.target in options.show:
+            return names
+        columns = [truth[truth >= 0]] if truth is not None else []
+        columns += [np.asarray(output.labels) for output in outputs]
+        counts = [np.bincount(column, minlength=len(names)) for column in columns]
+        declared = {
+            self.name_of(role, name) for role, one in self._answers.items() for name in one.classes
+        }
+        shown, hidden = [], itertools.count(1)
+        for place, name in enumerate(names):
+            rows = [int(count[place]) for count in counts]
+            is_known = name in declared or sum(map(bool, rows)) > 1
+            fewest = FEWEST_ROWS_OF_KNOWN_CLASS if is_known else FEWEST_NAMED_ROWS
+            is_rare = max(rows) < fewest and as_number(name) is None
+            shown.append(f"(rare class {next(hidden)})" if is_rare else name)
+        return tuple(shown)
 
     def output(self, role: str, answers: Answers, names: Mapping[str, str] | None = None) -> Output:
         """`names` gives the run's name for each class, where the role's own spelling does not."""
@@ -142,11 +168,14 @@ class Alignment:
     def _read_labels(self, truth: Column, predicted: list[Vocabulary]) -> Vocabulary:
         """Return the data's classes. A word such as NA is one only if a model predicts it."""
         found = Vocabulary.of(truth.where, (), truth.categories).shares
+        mapping = classes.parse_label_map(self._options.label_map, found)
+        claimed = {name for other in predicted for name in other.shares} | mapping.keys()
         shares = {
             name: share
             for name, share in found.items()
-            if name.lower() not in MISSING_WORDS or any(name in other.shares for other in predicted)
+            if name.lower() not in MISSING_WORDS or name in claimed
         }
+        classes.refuse_doubtful_words(truth.where, found, shares)
         if not shares:
             raise _no_labels(truth)
         if len(shares) == 1:

@@ -1,7 +1,7 @@
 """The run's classes: one name for each, whoever spells it, in a settled order."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ MOST_CLASSES = 2000
 PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("-1", "1"))
 # With more rows than this in classes that the other side lacks, they look renamed, not rare.
 RARE_SHARE = 0.05
+DOUBTFUL_SHARE = 0.005
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,21 @@ def require_distinct(vocabularies: Sequence[Vocabulary], declared: Collection[st
                 "Some labels look like one class spelt in several ways. Correct them, or map each "
                 "with --label-map FROM=TO.",
                 detail=f"The spellings: {quote_some(sorted(names))}",
+            )
+
+
+def refuse_doubtful_words(where: str, found: Mapping[str, float], kept: Collection[str]) -> None:
+    """Refuse a common label such as None that could be a class, and would be taken for missing."""
+    if all(as_number(name) is not None or name in {"True", "False"} for name in kept):
+        return
+    # Beside yes and no, NA is what R writes for a missing value.
+    words = {"none"} if as_pair(kept) else {"none", "null", "na", "n/a"}
+    for name, share in found.items():
+        if name not in kept and name.lower() in words and share >= DOUBTFUL_SHARE:
+            raise GateError(
+                f"{where}: {share:.1%} of the labels are {name!r}, which no model predicts. If "
+                f"that means no label, say --label-map '{name}='. If it is a class, say "
+                f"--label-map '{name}={name}'."
             )
 
 

@@ -16,6 +16,8 @@ FIX_PREDICTIONS = "Every row needs a finite prediction."
 # Past this many distinct numbers, text among them is a stray cell and not one more class.
 MOST_NUMBERS_AMONG_LABELS = 20
 ROUNDING = 1e-6
+# The variance of a larger amount's square is past what a float can hold.
+LARGEST_AMOUNT = 1e140
 
 
 def is_regression(truth: Column | None, answers: Sequence[Answers], options: Options) -> bool:
@@ -80,7 +82,10 @@ def read_amounts(answers: Answers) -> Floats:
             "classes say --task ordinal.",
             detail=f"Its classes: {quote_some(answers.classes)}",
         )
-    return answers.column.require_finite(FIX_PREDICTIONS)
+    amounts = answers.column.require_finite(FIX_PREDICTIONS)
+    if max(amounts.max(), -amounts.min()) > LARGEST_AMOUNT:
+        raise answers.column.refuse(np.abs(amounts) > LARGEST_AMOUNT, "overflows", FIX_PREDICTIONS)
+    return amounts
 
 
 def _are_margins(columns: Sequence[Column], truth: Column) -> bool:

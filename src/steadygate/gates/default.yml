@@ -52,6 +52,38 @@ rules:
     alpha: 0.001
     optional: true
 
+  slice_recall_drop:
+    measure: gain.recall
+    slices: each
+    classes: each
+    warn_below: -0.05
+    warn_evidence: significant
+    warn_alpha: 0.01
+    block_below: -0.10
+    evidence: significant
+    alpha: 0.001
+    optional: true
+  segment_drop: # a segment that nobody named, confirmed on rows that did not find it
+    measure: relative_gain.primary
+    segments: each
+    warn_below: {regression: -0.25, other: -0.10}
+    warn_evidence: significant
+    warn_alpha: 0.01
+    block_below: {regression: -1.0, other: -0.25}
+    evidence: significant
+    alpha: 0.001
+    optional: true
+  segment_shift:
+    measure: gain.brier
+    segments: each
+    warn_below: -0.03
+    warn_evidence: significant
+    warn_alpha: 0.01
+    block_below: -0.10
+    evidence: significant
+    alpha: 0.001
+    optional: true
+
   # Does it behave differently? A much better model can be blocked here, on purpose:
   # someone must accept the change.
   consistency.kappa: # with rare events a few flips sink its value, so a block needs proof
@@ -77,11 +109,77 @@ rules:
     block_above: {regression: 0.60}
     optional: true
 
+  # The same in each slice. Some slice always differs more than the table, so these need proof.
+  slice_kappa:
+    measure: {ordinal: consistency.kappa_linear, other: consistency.kappa}
+    slices: each
+    block_below: 0.60
+    evidence: proven
+    block_needs: {consistency.flips: 30, consistency.flip_rate: 0.05}
+    optional: true
+  slice_match_rate:
+    measure: consistency.match_rate
+    slices: each
+    warn_below: 0.90
+    warn_evidence: proven
+    optional: true
+  slice_spearman:
+    measure: consistency.spearman
+    slices: each
+    warn_below: 0.75
+    warn_evidence: proven
+    optional: true
+  slice_mad:
+    measure: {regression: consistency.scaled_mad, other: consistency.mad}
+    slices: each
+    when: {scores: [probabilities, numbers]}
+    warn_above: {binary: 0.075, regression: 0.50, other: 0.15}
+    warn_evidence: proven
+    block_above: {binary: 0.10, regression: 0.60, other: 0.20}
+    evidence: proven
+    optional: true
+  # Without labels, the segments are those that differ most. A search finds extremes, so their
+  # limits are wider still.
+  segment_mad:
+    measure: {regression: consistency.scaled_mad, other: consistency.mad}
+    segments: each
+    when: {target: false, scores: [probabilities, numbers]}
+    warn_above: {binary: 0.15, regression: 0.75, other: 0.25}
+    warn_evidence: proven
+    block_above: {binary: 0.25, regression: 1.50, other: 0.40}
+    evidence: proven
+    optional: true
+  segment_match_rate:
+    measure: consistency.match_rate
+    segments: each
+    when: {target: false, scores: [raw, none]}
+    warn_below: 0.60
+    warn_evidence: proven
+    block_below: 0.30
+    evidence: proven
+    optional: true
+  candidate.overshoot:
+    warn_above: 1
+    block_above: 10
+    optional: true
+
   # Is it better than a constant, and is its score known well enough?
-  skill.primary:
-    warn_below: 0.05
+  skill.primary: # long-tailed amounts leave a good model little skill in RMSE, and that unproven
+    warn_below: {regression: -0.01, other: 0.05}
+    block_below: {regression: -0.01, other: 0.001}
+    evidence: {regression: proven, other: worst_case}
+    optional: true
+  skill.spearman: # so amounts must beat chance in their order
+    warn_below: 0.001
+    warn_evidence: worst_case
     block_below: 0.001
-    evidence: worst_case
+    optional: true
+  slice_skill: # on a first release, nothing else judges slices
+    measure: skill.primary
+    slices: each
+    when: {baseline: false}
+    warn_below: 0
+    warn_evidence: proven
     optional: true
   skill.balanced_accuracy:
     warn_below: 0.05
@@ -117,7 +215,34 @@ rules:
     warn_above: 0.01
     optional: true
 
+  data.rows: # it takes 73 rows without a flip to show a match rate of 95%
+    warn_below: 73
+    optional: true
+  data.groups:
+    warn_below: 20
+    optional: true
+  data.smallest_class: # the recall of a smaller one is not judged
+    warn_below: 10
+    optional: true
+  data.unlabelled_rate:
+    warn_above: 0.25
+    optional: true
+  data.unchecked_rows:
+    warn_above: 0
+    optional: true
+  candidate.lost_probabilities:
+    warn_above: 0
+    optional: true
+
   # Were these the models that production runs?
+  candidate.is_copy:
+    warn_above: 0
+    optional: true
+  inverted_baseline: # any candidate would look better
+    measure: baseline.roc_auc
+    warn_below: 0.45
+    warn_evidence: proven
+    optional: true
   baseline.score_shift: # with --history
     block_above: 0.001
     optional: true

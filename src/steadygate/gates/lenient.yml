@@ -15,3 +15,12 @@ rules:
   consistency.relative_mad:
     warn_above: {regression: 0.60}
     block_above: {regression: 1.00}
+  slice_kappa:
+    block_below: 0.40
+  slice_match_rate:
+    warn_below: 0.75
+  slice_spearman:
+    warn_below: 0.60
+  slice_mad:
+    warn_above: {binary: 0.15, regression: 0.85, other: 0.30}
+    block_above: {binary: 0.20, regression: 1.00, other: 0.40}

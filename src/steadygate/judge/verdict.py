@@ -1,6 +1,6 @@
 """Gives every rule an outcome, and the run its verdict. What cannot be checked never passes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from steadygate.catalog import CATALOG, explain_out_of_range, resolve
@@ -60,7 +60,7 @@ def _judge_rule(rule: Rule, report: Report) -> list[RuleResult]:
     if reason := _why_not_applicable(rule, report):
         return [_result(rule, None, Outcome.SKIPPED, reason)]
     parts = _select_parts(rule, report)
-    if not parts and rule.measure in report.measures:
+    if rule.segments and not parts and rule.measure in report.measures:
         return [_result(rule, None, Outcome.PASS, "no segment was found to be worse.")]
     if not any(rule.measure in part.measures for part in parts):
         raise _UnavailableError(wording.explain_absence(rule, report))
@@ -91,17 +91,29 @@ def _select_parts(rule: Rule, report: Report) -> list[Slice]:
     if rule.segments:
         if report.segments is None:
             raise _UnavailableError(
-                "the segment search needs --segments, labels, a baseline, feature columns, and "
-                "120 rows in 20 groups"
+                "the segment search needs --segments, a baseline, feature columns, and 120 rows in "
+                "20 groups"
             )
         return list(report.segments)
+    parts = [Slice(WHOLE, int(judged_value(report.measures["data.rows"])), report.measures)]
     if rule.slices:
-        wanted, offered, lack = rule.slices, report.slices, "no --slice was given"
-    elif rule.classes:
-        wanted, offered, lack = rule.classes, report.classes, f"a {report.task} task has no classes"
-        wanted = wanted if wanted == EACH else [f"class={name}" for name in wanted]
-    else:
-        return [Slice(WHOLE, int(judged_value(report.measures["data.rows"])), report.measures)]
+        parts = _pick(rule, rule.slices, report.slices, "no --slice was given")
+    if not rule.classes:
+        return parts
+    wanted = rule.classes if rule.classes == EACH else [f"class={name}" for name in rule.classes]
+    classes = _pick(rule, wanted, report.classes, f"a {report.task} task has no classes")
+    if not rule.slices:
+        return classes
+    names = {part.name for part in classes}
+    return [
+        replace(one, name=f"{part.name} & {one.name}")
+        for part in parts
+        for one in part.classes or ()
+        if one.name in names
+    ]
+
+
+def _pick(rule: Rule, wanted: str | list[str], offered: Sequence[Slice], lack: str) -> list[Slice]:
     if not offered:
         raise _UnavailableError(lack)
     if wanted == EACH:

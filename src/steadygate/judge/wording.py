@@ -13,6 +13,7 @@ from steadygate.report import Measure, Report, Slice
 
 MOST_FLIPS_NAMED = 2
 MOST_ROWS_TO_SETTLE = 10**8
+_OF_LABELS = ("data.smallest_class", "data.labelled_rows", "data.unlabelled_rate")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ def explain(
     )
     finding = Finding(rule, entry, part, report, *numbers)
     describe, advice = _WORDS.get(entry.family) or _WORDS[entry.family.split(".")[0]]
+    if report.task == "regression" and entry.family.startswith("skill."):
+        advice = "Check that the model gets its features, and predicts in the labels' unit."
     if not trial.past:
         return where + _worst_case(finding, trial, measure), _settle(
             trial, part, measure, "pass it"
@@ -111,7 +114,7 @@ def explain_absence(rule: Rule, report: Report) -> str:
             "there is no baseline",
         ),
         (
-            (labelled or name == "data.smallest_class") and not facts["target"],
+            (labelled or name in _OF_LABELS) and not facts["target"],
             "there are no labels",
         ),
         (kind == "refit" and report.refits is None, "refits were not run"),
@@ -121,6 +124,9 @@ def explain_absence(rule: Rule, report: Report) -> str:
         ),
         (name == "cost.size_ratio", "it needs two model files"),
         (name == "cost.latency_ratio", "it needs two models, not their predictions"),
+        (name == "data.groups", "no --group was given"),
+        (name == "data.unchecked_rows", "no --slice was given"),
+        (name == "candidate.is_copy", "there is no baseline"),
         (name.endswith("_features"), "it needs a model, not its predictions"),
         (
             name == "baseline.score_shift",
@@ -146,10 +152,9 @@ def _entry(rule: Rule, report: Report) -> Entry:
     """Return the measure's entry. `skill.primary` may stand for the task's default metric."""
     name = resolve(rule.measure, report.primary)
     if rule.measure == "skill.primary" and name not in report.measures:
-        name = (
-            "skill.roc_auc"
-            if report.measures.get("skill.roc_auc") is report.measures[rule.measure]
-            else "skill.balanced_accuracy"
+        own = report.measures[rule.measure]
+        name = next(
+            key for key, one in report.measures.items() if one is own and key != rule.measure
         )
     return CATALOG[name]
 
@@ -176,7 +181,7 @@ def _worst_case(found: Finding, trial: Trial, measure: Measure) -> str:
     )
     opening = (
         "the candidate is not shown to beat a constant guess: "
-        if found.entry.family == "skill.M"
+        if found.entry.family.startswith("skill.")
         else ""
     )
     return (
@@ -266,6 +271,7 @@ _WORDS: dict[str, tuple[Callable[[Finding], str], str]] = {
         "If only the order of the scores matters, use --policy ranking; if not, review the shift.",
     ),
     "consistency.relative_mad": (_moved, _REVIEW),
+    "consistency.scaled_mad": (_moved, _REVIEW),
     "consistency.spearman": (
         _saying("the candidate ranks rows in another order {found.against}"),
         _REVIEW,
@@ -275,6 +281,45 @@ _WORDS: dict[str, tuple[Callable[[Finding], str], str]] = {
     "relative_gain.M": (_dropped, _FIX_MODEL),
     "gain.M.detectable": (_plainly, _MORE_ROWS),
     "skill.M": (_unskilled, "Check the model's features, its threshold and --positive."),
+    "skill.spearman": (
+        _saying("the candidate's order of the rows is no better than chance {found.against}"),
+        _FIX_MODEL,
+    ),
+    "candidate.overshoot": (
+        _saying(
+            "predictions lie up to {found.value} ranges outside all labels and baseline "
+            "predictions (limit {found.limit}), in {found.detail}"
+        ),
+        "Look at those rows' features, or bound the model's output.",
+    ),
+    "candidate.is_copy": (
+        _saying("the candidate gives the baseline's predictions on every row, so it is a copy"),
+        "Check that the paths name the new model and the old one.",
+    ),
+    "candidate.lost_probabilities": (
+        _saying(
+            "the baseline gives probabilities and the candidate only raw scores, so its "
+            "calibration went unchecked"
+        ),
+        "Have it give probabilities or, if only the order matters, use --policy ranking.",
+    ),
+    "data.unchecked_rows": (
+        _saying(
+            "{found.value} rows went unchecked, in slices that are too thin, pooled or without "
+            "labels: {found.detail}"
+        ),
+        "Add rows, or slice by a coarser column. --show judges each rare value of 10 rows or more.",
+    ),
+    "data.unlabelled_rate": (
+        _saying(
+            "{found.value} of rows have no label, so no score covers them (limit {found.limit})"
+        ),
+        "Label them, or leave them out if that is expected.",
+    ),
+    "data.rows": (
+        _saying("{found.value} rows are too few to vouch for a model (limit {found.limit})"),
+        "Add validation rows.",
+    ),
     "candidate.M.margin": (
         _saying(
             "the candidate's {found.metric} is known only to ±{found.value} (limit {found.limit})"

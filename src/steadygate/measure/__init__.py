@@ -4,8 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from steadygate.measure.consistency import list_flips, measure_consistency, measure_score_bins
-from steadygate.measure.per_class import measure_classes
+from steadygate.measure.consistency import (
+    list_flips,
+    measure_consistency,
+    measure_score_bins,
+    relate_to_table,
+)
+from steadygate.measure.evidence import count_unchecked, measure_whole_table
+from steadygate.measure.per_class import measure_classes, measure_recalls
 from steadygate.measure.plots import gather_plots
 from steadygate.measure.primary import name_primary, primary_metrics
 from steadygate.measure.quality import plan_quality
@@ -33,6 +39,7 @@ def measure(
     primary, _ = primary_metrics(predictions.problem.task, predictions.shared_scores, metric)
     whole = Rows(predictions, level)
     measures = measure_rows(whole, metric, resampling, top_k)
+    measures = relate_to_table(measures, measures) | measure_whole_table(whole)
     # Other methods serve the whole table only, since each slice would cost as much again.
     by_default = replace(resampling, bootstrap=False, permutation=False)
     parts = {
@@ -45,16 +52,16 @@ def measure(
     }
     slices = []
     for name, part in parts.items():
-        slices.append(
-            Slice(name, len(part), measure_rows(whole.take(part), metric, by_default, top_k))
-        )
+        rows = whole.take(part)
+        own = relate_to_table(measure_rows(rows, metric, by_default, top_k), measures)
+        slices.append(Slice(name, len(part), own, measure_recalls(rows) or None))
         advance(len(slices), len(parts))
     task = predictions.problem.task.value
     return Report(
         task=task,
         primary=primary.name,
         confidence=level.confidence,
-        measures=measures,
+        measures=measures | count_unchecked(slices, slicings, measures),
         facts={
             "task": task,
             "metric": primary.name,
@@ -91,6 +98,8 @@ def measure_rows(
 
 def _count(rows: Rows) -> dict[str, Measure]:
     counts = {"data.rows": rows.sample.size}
+    if rows.labelled is not None:
+        counts["data.labelled_rows"] = rows.labelled.sample.size
     if rows.predictions.problem.classes and rows.labelled is not None:
         truth = rows.labelled.cells.truth
         counts["data.smallest_class"] = int(truth.rows[truth.present].min())

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from steadygate.metrics.scores import PROBABILITY_BINS, bin_probabilities
 from steadygate.metrics.views import Decisions, Scores
 from steadygate.options import Task
 from steadygate.predictions import ScoreKind
-from steadygate.report import Flip, Measure, Slice
+from steadygate.report import Flip, Measure, Measures, Slice
 from steadygate.stats import ranking
 from steadygate.stats.arrays import Bools, Floats, partition, renumber, sum_by
 from steadygate.stats.bins import bin_by_quantile
@@ -55,6 +56,22 @@ def measure_directions(cells: Cells, level: Level) -> dict[str, Measure]:
     }
     counts = {"flips_up": new > old, "flips_down": new < old}
     return _count(counts, sample, level) | _take(rates, sample, level)
+
+
+def relate_to_table(part: dict[str, Measure], whole: Measures) -> dict[str, Measure]:
+    """Add a part's MAD over the baseline's spread on the whole table.
+
+    Its spread inside a slice can be tiny, which would make any move look large.
+    """
+    mad, relative = whole.get("consistency.mad"), whole.get("consistency.relative_mad")
+    if not (mad and relative) or mad.value is None or relative.value is None:
+        return part
+    scale, own = relative.value / mad.value if mad.value else 0.0, part["consistency.mad"]
+    numbers: dict[str, Any] = {
+        name: getattr(own, name) for name in ("value", "low", "high", "std_error")
+    }
+    scaled = {name: number and number * scale for name, number in numbers.items()}
+    return part | {"consistency.scaled_mad": replace(own, **scaled)}
 
 
 def list_flips(rows: Rows) -> tuple[Flip, ...]:
@@ -115,7 +132,11 @@ def _measure_agreement(cells: Cells, level: Level, *, ordered: bool) -> dict[str
             name: replace(kappa, judged_as=1.0) if kappa.value is None else kappa
             for name, kappa in measures.items()
         }
-    match = _take({"match_rate": partial(sample.share, view.right)}, sample, level)
+    shares: Statistics = {
+        "match_rate": partial(sample.share, view.right),
+        "flip_rate": partial(sample.share, ~view.right),
+    }
+    match = _take(shares, sample, level)
     return match | measures | _count({"flips": ~view.right}, sample, level)
 
 

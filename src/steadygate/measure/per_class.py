@@ -9,9 +9,9 @@ from steadygate.measure.consistency import measure_directions
 from steadygate.measure.quality import measure_metric
 from steadygate.measure.rows import Cells, Rows
 from steadygate.metrics import METRICS
-from steadygate.metrics.views import OneClass
+from steadygate.metrics.views import FEWEST_ROWS, OneClass
 from steadygate.report import Measure, Slice
-from steadygate.stats.arrays import partition
+from steadygate.stats.arrays import Bools, partition
 
 CLASS_METRICS = ("recall", "precision", "f1")
 
@@ -40,11 +40,24 @@ def measure_classes(rows: Rows) -> tuple[Slice, ...]:
     )
 
 
-def _one_against_rest(cells: Cells) -> Iterator[tuple[int, Cells]]:
+def measure_recalls(rows: Rows) -> tuple[Slice, ...]:
+    """Return both models' recall of each class that has rows enough to be judged."""
+    if not (rows.classes and rows.labelled and rows.predictions.baseline):
+        return ()
+    names, sizes = rows.predictions.problem.classes, rows.labelled.cells.truth.rows
+    found = []
+    for label, cells in _one_against_rest(rows.labelled.cells, sizes >= FEWEST_ROWS):
+        views = {role: cells.against_truth(role) for role in rows.outputs}
+        measures = measure_metric(METRICS["recall"], views, rows)[0]
+        found.append(Slice(f"class={names[label]}", int(sizes[label]), measures))
+    return tuple(found)
+
+
+def _one_against_rest(cells: Cells, among: Bools | None = None) -> Iterator[tuple[int, Cells]]:
     """Yield the cells that involve each class, since true negatives move none of its measures."""
     size = cells.truth.size
     parts = [partition(column + 1, size + 1)[1:] for column in cells.columns]
-    for label in range(size):
+    for label in range(size) if among is None else np.flatnonzero(among).tolist():
         entries = reduce(np.union1d, (part[label] for part in parts))
         if len(entries):
             sample = cells.sample.take(entries)

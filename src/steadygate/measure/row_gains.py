@@ -4,7 +4,9 @@ import numpy as np
 
 from steadygate.measure.rows import Role, Rows
 from steadygate.metrics import Metric, Needs
+from steadygate.metrics.agreement import distances
 from steadygate.metrics.views import Decisions, Forecasts
+from steadygate.predictions import ScoreKind
 from steadygate.stats.arrays import Floats
 
 
@@ -21,6 +23,21 @@ def list_row_gains(rows: Rows, metric: Metric) -> Floats:
         )
     gains: Floats = rows.sample.weigh(new - old)
     return gains
+
+
+def list_row_moves(rows: Rows) -> Floats:
+    """Return how far each row's score moved or, without comparable scores, if its label did."""
+    if rows.predictions.shared_scores in {ScoreKind.PROBABILITIES, ScoreKind.NUMBERS}:
+        return distances(rows.scores["baseline"].values, rows.scores["candidate"].values)
+    changed: Floats = 1.0 * (rows.outputs["baseline"].labels != rows.outputs["candidate"].labels)
+    return changed
+
+
+def list_row_agreement(rows: Rows) -> Floats:
+    """Return how much less than usual each row moved, weighted."""
+    moves = list_row_moves(rows)
+    agreement: Floats = rows.sample.weigh(rows.sample.mean(moves).value - moves)
+    return agreement
 
 
 def _merit(rows: Rows, role: Role, metric: Metric) -> Floats:

@@ -98,9 +98,9 @@ def build_rule(
 
     alpha = settings.get("alpha", DEFAULT_ALPHA)
     demands = {
-        Outcome.BLOCK: (Evidence(settings.get("evidence", Evidence.ESTIMATE)), alpha),
+        Outcome.BLOCK: (Evidence(for_task("evidence") or Evidence.ESTIMATE), alpha),
         Outcome.WARN: (
-            Evidence(settings.get("warn_evidence", Evidence.ESTIMATE)),
+            Evidence(for_task("warn_evidence") or Evidence.ESTIMATE),
             settings.get("warn_alpha", alpha),
         ),
     }

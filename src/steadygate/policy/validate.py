@@ -127,8 +127,8 @@ def _find_faults(
                 key,
                 f"there is no measure {name!r}.{_near(name, [*CATALOG, *inherited], document)}",
             )
-    if len(parts := [key for key in ("slices", "classes", "segments") if getattr(rule, key)]) > 1:
-        yield parts[1], f"a rule runs over {parts[0]} or over {parts[1]}. Write two rules."
+    if rule.segments and (other := "slices" if rule.slices else "classes" if rule.classes else ""):
+        yield "segments", f"a rule runs over {other} or over segments. Write two rules."
     entry = CATALOG.get(rule.measure)
     for limit in rule.limits:
         if not math.isfinite(limit.value):

@@ -161,7 +161,9 @@ class Retraining:
         if failed := ledger.failed["baseline"]:
             notes.append(f"The baseline failed in {count(failed, 'refit')}; see splits.csv.")
         if rare := [
-            name for name, lone in zip(self.pool.classes, ledger.one_sided, strict=True) if lone
+            name
+            for name, lone in zip(self.pool.alignment.shown_classes, ledger.one_sided, strict=True)
+            if lone
         ]:
             notes.append(
                 f"Too rare to be on both sides of every refit split: class {quote_some(rare, 4)}."

@@ -7,8 +7,8 @@ from steadygate.render.page import Table
 from steadygate.render.summary import (
     CONSISTENCY,
     RANDOM_ERROR,
-    SEGMENTS,
     choose_slice_metric,
+    title_segments,
     worst_first,
 )
 from steadygate.render.tables import (
@@ -43,7 +43,7 @@ def list_details(report: Report) -> dict[str, dict[str, Table]]:
         for part in report.score_bins
     ]
     sections = {
-        SEGMENTS: {
+        title_segments(report): {
             "Segments, measured on the half of their rows that did not find them": tabulate_parts(
                 report, report.segments or (), primary, agreement
             )
@@ -64,7 +64,10 @@ def list_details(report: Report) -> dict[str, dict[str, Table]]:
         },
         RECORD: {
             "Data and cost": tabulate_measures(
-                report, _starting("data.", "cost.", "candidate.repeat")
+                report,
+                _starting(
+                    "data.", "cost.", "candidate.repeat", "candidate.overshoot", "baseline.score"
+                ),
             ),
             "Every rule": _rules(report),
             "Inputs": tabulate_inputs(report),

@@ -48,5 +48,7 @@ def _describe_run(report: Report) -> tuple[str, ...]:
     if report.plots and report.plots.rows < (report.measures["data.rows"].value or 0):
         lines.append(f"Curves and histograms are drawn from {report.plots.rows:,} sampled rows.")
     if report.segments == ():
-        lines.append("A search of the features confirmed no segment where the candidate is worse.")
+        lines.append(
+            "A search of the features confirmed no segment where the candidate stands out."
+        )
     return tuple(lines)

@@ -21,7 +21,7 @@ from steadygate.render.tables import (
 )
 from steadygate.report import Outcome, Report, Slice
 
-SEGMENTS, RANDOM_ERROR, CONSISTENCY = "Where it is worse", "Random error", "Consistency"
+RANDOM_ERROR, CONSISTENCY = "Random error", "Consistency"
 MOST_LINE = 1000
 MOST_EXAMPLES = 5
 MOST_METRICS = 6
@@ -53,7 +53,7 @@ def summarise(report: Report, examples: int = MOST_EXAMPLES) -> Page:
         context = f"The gate could not run, so nothing was checked{subject}."
         return Page(title, context, (Section("Cause and fix", tuple(lines)),), report.verdict)
     sections = (
-        Section(SEGMENTS, tuple(_segments(report))),
+        Section(title_segments(report), tuple(_segments(report))),
         _random_error(report),
         _consistency(report),
         Section(
@@ -123,21 +123,30 @@ def _context(report: Report) -> str:
         if (number := outcomes.count(outcome))
     ]
     against = f" against {names['baseline']}" if "baseline" in names else ""
-    rows = count(int(report.measures["data.rows"].value or 0), "row")
+    whole = report.measures["data.rows"]
+    judged = report.measures.get("data.labelled_rows", whole)
+    rows = count(int(judged.value or 0), "row" if judged.value == whole.value else "labelled row")
     return (
         f"Checked {names.get('candidate')}{against} on {rows} of {names.get('data')}. Policy "
         f"{names.get('policy')}: {', '.join(tally)}."
     )
 
 
+def title_segments(report: Report) -> str:
+    return "Where it is worse" if report.facts["target"] else "Where it differs most"
+
+
 def _segments(report: Report) -> Iterator[str]:
     for part in report.segments or ():
-        worse = list_worse(
-            report, part.measures, (str(report.primary), "brier", "balanced_accuracy")
-        )
-        metric = worse[0] if worse else str(report.primary)
-        gain = show_measure(part.measures.get(f"gain.{metric}"), signed=True)
-        shown = f"gain in {METRICS[metric].title} {gain}"
+        if report.facts["target"]:
+            usual = (str(report.primary), "brier", "balanced_accuracy")
+            metric = (list_worse(report, part.measures, usual) or usual)[0]
+            gain = show_measure(part.measures.get(f"gain.{metric}"), signed=True)
+            shown = f"gain in {METRICS[metric].title} {gain}"
+        else:
+            name = next(filter(part.measures.get, ("consistency.mad", "consistency.match_rate")))
+            entry = CATALOG[name]
+            shown = f"{entry.title} {show_measure(part.measures[name], share=entry.share)}"
         yield f"{shorten(part.name, 160)}: {count(part.rows, 'row')}, {shown}"
 
 
@@ -253,13 +262,8 @@ def _consistency(report: Report) -> Section:
 
 
 def _skipped(report: Report) -> Iterator[str]:
-    """Count the thin slices, and name any skipped rule that the user wrote."""
+    """Count the inconclusive slices, and name any skipped rule that the user wrote."""
     skipped = [result for result in report.rules if result.outcome == Outcome.SKIPPED]
-    if thin := {result.slice for result in skipped if result.slice}:
-        yield (
-            "Too thin or undefined, so not judged: "
-            f"{count(len(thin), 'slice or class', 'slices or classes')}."
-        )
     if doubted := {
         result.slice
         for result in report.rules

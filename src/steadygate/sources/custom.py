@@ -46,11 +46,13 @@ def open_metric(
         call(truth[rows], _predict(guess, problem), None if weights is None else weights[rows])
         for guess in (truth[rows], shuffled)
     )
-    if "error" in chance:
+    if error := chance.get("error") or (
+        about["greater_is_better"] is None and perfect.get("error")
+    ):
         raise GateError(
             f"{source.label} failed. It gets the true values and then the predicted ones or, if "
             "its second argument is named like y_score or y_prob, the scores.",
-            detail=chance["error"],
+            detail=error,
         )
     higher = about["greater_is_better"]
     if higher is None:
@@ -73,7 +75,10 @@ def _pick_trial_rows(truth: Array, problem: Problem) -> Array:
 
 def _predict(guess: Array, problem: Problem) -> Output:
     if not problem.classes:
-        return Output(None, guess, ScoreKind.NUMBERS)
+        # A deviance takes only positive predictions, though the truth may be 0.
+        return Output(
+            None, NEARLY_SURE * guess + (1 - NEARLY_SURE) * guess.mean(), ScoreKind.NUMBERS
+        )
     size = len(problem.classes)
     scores = np.full((len(guess), size), (1 - NEARLY_SURE) / (size - 1))
     scores[np.arange(len(guess)), guess] = NEARLY_SURE

@@ -20,8 +20,7 @@ from steadygate.sources.features import Features, choose_features
 from steadygate.sources.feeding import Feed, find_unseen_by_training, prepare_feed
 from steadygate.sources.launch import Loading
 from steadygate.sources.replies import join_batches, require_class_scores, to_answers
-from steadygate.sources.trials import list_answers, rows_agree
-from steadygate.stats.arrays import Bools
+from steadygate.stats.arrays import Bools, Ints
 from steadygate.tables.table import Table
 
 REPEATED_ROWS = 1000
@@ -33,7 +32,7 @@ class ModelAnswers:
 
     `unseen` marks the rows with a category that the model never saw, if it has categories, and
     `unseen_counts` counts them by column. They are `recorded` by the model, or else come from the
-    training table. `repeated` marks, for a sample of rows, those that got the same answer again.
+    training table. `repeated` holds a sample of rows, and their answers on a second run.
     `chosen` says that --output picked one of several.
     """
 
@@ -41,7 +40,7 @@ class ModelAnswers:
     unseen: Bools | None
     unseen_counts: Counter[str]
     recorded: bool
-    repeated: Bools | None
+    repeated: tuple[Ints, Answers] | None
     chosen: bool
 
 
@@ -119,8 +118,10 @@ class Model:
             self.retrainable &= whole.get("one_target", True)
             repeated = None
             if second is not None:
-                before = [part[again] for part in list_answers(whole)]
-                repeated = rows_agree(before, list_answers(join_batches(self.label, list(second))))
+                repeated = (
+                    np.asarray(again),
+                    self._to_answers(join_batches(self.label, list(second))),
+                )
             unseen = whole.get("unseen")
             if unseen is None and train is not None and self.role == "candidate":
                 counts, unseen = find_unseen_by_training(

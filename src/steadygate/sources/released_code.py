@@ -33,8 +33,8 @@ _NOT_CODE = re.compile(r"(^|/)(\.git[^/]*(/.*)?|[^/]*\.(md|rst)|steadygate\.ya?m
 class Code:
     """Where a model's project code is. `name` says so to a reader.
 
-    The working tree is at `root`. A baseline whose code differs runs in a `copy` of the project,
-    where `held` lists the files that are really the released ones, unless all are.
+    The working tree is at `root`. A baseline whose code differs runs in a `copy` of the project.
+    `held` lists the files that its revision holds, if it has one.
     """
 
     root: Path
@@ -49,6 +49,14 @@ class Code:
             return Path.cwd()
         inside = self.copy / Path.cwd().resolve().relative_to(self.root)
         return inside if inside.is_dir() else self.copy
+
+    def holds_all(self, used: Collection[Path]) -> bool:
+        """Whether these files were the released ones, and none was made by this job."""
+        if self.name is None:
+            return False
+        if self.copy and self.held is None:
+            return all(path.is_relative_to(self.copy) for path in used)
+        return set(used) <= (self.held or frozenset())
 
 
 class ReleasedCode:
@@ -82,7 +90,8 @@ class ReleasedCode:
             return self.working
         if any(name in reachable or not name.endswith(".py") for name in self._changes):
             return self._copy
-        return Code(self.working.root, self._revision)
+        held = frozenset(self.working.root / name for name in self._comparison.entries)
+        return Code(self.working.root, self._revision, held=held)
 
     @cached_property
     def _repository(self) -> Path | None:

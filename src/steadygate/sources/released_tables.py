@@ -2,15 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from steadygate.errors import GateError
-from steadygate.git import ask_git, find_root
 from steadygate.options import Options, is_none
 from steadygate.report import Origin
-from steadygate.revisions import PREFIX, split_revision
+from steadygate.revisions import PREFIX, find_in_repository, has_changed, split_revision
 from steadygate.stats.arrays import Bools, Ints
 from steadygate.tables.columns import Column
 from steadygate.tables.read import read_table
@@ -19,6 +17,8 @@ from steadygate.tables.table import Table
 
 # A column shows whether two tables line up only if its value changes this often from row to row.
 FEWEST_CHANGES = 10
+# Newer rows drift a little. A change of unit moves a larger share of them than this.
+SHIFTED_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -34,22 +34,20 @@ class ReleasedTable:
         return bool((self.rows >= 0).all())
 
     def list_differing(self, today: Table, columns: Collection[str]) -> list[str]:
-        """Return those of the columns that differ on the rows which both tables hold."""
-        shared = np.flatnonzero(self.rows >= 0)
-        places = {name: (today.find(name), self.table.find(name)) for name in columns}
-        return [
-            name
-            for name, (now, then) in places.items()
-            if len(shared)
-            and then is not None
-            and (
-                now is None
-                or _differ(
-                    today.column_at(now).take(shared),
-                    self.table.column_at(then).take(self.rows[shared]),
-                ).any()
-            )
-        ]
+        """Return those of the columns that differ on shared rows or, without any, as a whole."""
+        shared, differing = np.flatnonzero(self.rows >= 0), []
+        for name in columns:
+            now, then = today.find(name), self.table.find(name)
+            if now is None or then is None:
+                differing += [name] if now != then else []
+                continue
+            ours, theirs = today.column_at(now), self.table.column_at(then)
+            if len(shared):
+                changed = _differ(ours.take(shared), theirs.take(self.rows[shared])).any()
+            else:
+                changed = _has_shifted(ours, theirs)
+            differing += [name] if changed else []
+        return differing
 
 
 def read_stated(data: Table, options: Options) -> ReleasedTable:
@@ -72,14 +70,12 @@ def read_stated(data: Table, options: Options) -> ReleasedTable:
 
 def read_at_release(today: Table, name: object, options: Options) -> ReleasedTable | None:
     """Return a table as of a git: baseline's revision, if it is tracked and has changed since."""
-    baseline, root = options.baseline, None
-    if isinstance(name, str) and isinstance(baseline, str) and baseline.startswith(PREFIX):
-        root = find_root()
-    if root is None or not (path := Path(str(name)).expanduser().resolve()).is_relative_to(root):
+    baseline = options.baseline
+    if not (isinstance(name, str) and isinstance(baseline, str) and baseline.startswith(PREFIX)):
         return None
-    revision, inside = split_revision(baseline)[0], path.relative_to(root).as_posix()
-    changed = ask_git("diff", "--name-only", revision, "--", f":(top,literal){inside}")
-    if not (changed and ask_git("rev-parse", "--verify", f"{revision}:{inside}")):
+    revision = split_revision(baseline)[0]
+    inside = None if name.startswith(PREFIX) else find_in_repository(name)
+    if not (inside and has_changed(inside, revision)):
         return None
     source = f"{PREFIX}{revision}:{inside}"
     table, origin = read_table(source, "The baseline's table", role_columns(options))
@@ -122,6 +118,17 @@ def _lines_up(
         return True
     votes = vote([name for name in today.named.values() if name != options.id])
     return sum(votes) > len(votes) / 2 if votes else without_evidence
+
+
+def _has_shifted(first: Column, second: Column) -> bool:
+    """Whether two samples of numbers are far apart, by the Kolmogorov-Smirnov distance."""
+    if first.is_nested or second.is_nested or first.numbers is None or second.numbers is None:
+        return False
+    samples = [np.sort(first.numbers), np.sort(second.numbers)]
+    values = np.concatenate([one[:: len(one) // 1000 + 1] for one in samples])
+    ours, theirs = (np.searchsorted(one, values, "right") / len(one) for one in samples)
+    by_chance = 2 * np.sqrt(sum(1 / len(one) for one in samples))
+    return bool(np.abs(ours - theirs).max() > SHIFTED_SHARE + by_chance)
 
 
 def _differ(first: Column, second: Column) -> Bools:

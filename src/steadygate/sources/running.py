@@ -10,6 +10,7 @@ from steadygate.files import hash_path
 from steadygate.options import Options
 from steadygate.progress import Progress
 from steadygate.report import Measure, Origin
+from steadygate.revisions import is_same_source
 from steadygate.sources.features import list_free_columns, refuse_strays
 from steadygate.sources.feeding import Feed
 from steadygate.sources.hashes import extend_hash, hash_texts, require_pinned_whole
@@ -25,7 +26,8 @@ class ModelRuns:
     """The models by role, with their answers and origins.
 
     `baseline_tables` are the validation and training tables as the baseline had them, or None for
-    one that it had otherwise and that is not at hand. `measures` count the doubtful features.
+    one that it had otherwise and that is not at hand. `measures` count the doubtful features. The
+    model is `left_alone` if the candidate is the baseline's own source, as it is today.
     """
 
     models: dict[str, Model]
@@ -34,6 +36,7 @@ class ModelRuns:
     baseline_tables: list[Table | None]
     measures: dict[str, Measure]
     notes: list[str]
+    left_alone: bool
 
 
 def run_models(
@@ -102,7 +105,15 @@ def run_models(
     baseline_tables = [
         table if is_known else None for table, is_known in zip(then, known, strict=True)
     ]
-    return ModelRuns(models, answers, origins, baseline_tables, measures, notes)
+    return ModelRuns(
+        models,
+        answers,
+        origins,
+        baseline_tables,
+        measures,
+        notes,
+        _is_left_alone(models, used, options),
+    )
 
 
 def _read_released(
@@ -168,6 +179,19 @@ def _list_used_files(models: Mapping[str, Model]) -> dict[str, set[Path]]:
         if words is None or any(path.stem in stems for path in used["candidate"]):
             used["baseline"] |= used["candidate"]
     return used
+
+
+def _is_left_alone(
+    models: Mapping[str, Model], used: Mapping[str, set[Path]], options: Options
+) -> bool:
+    """Whether Git shows that equal predictions are expected, and not a wrong path's doing."""
+    candidate, baseline = options.candidate, options.baseline
+    if len(models) < 2 or not isinstance(candidate, str):
+        return False
+    code = models["baseline"].source.code
+    if candidate.startswith("python:"):
+        return candidate == baseline and bool(code and code.holds_all(used["baseline"]))
+    return is_same_source(candidate, baseline)
 
 
 def _identify(model: Model, used: set[Path], options: Options) -> Origin:

@@ -1,6 +1,7 @@
 """The sampling spread of any statistic, from its influence values and the sample's design."""
 
 import math
+import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from steadygate.stats.sample import Clustering, Sample
 from steadygate.stats.statistic import Statistic
 
 PERSISTENT_CORRELATION, ALIKE_CORRELATION, FEWEST_PART_ROWS = 0.3, 0.18, 12
+LARGEST_FOURTH = 1e250
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,14 @@ def _spread_of_clusters(weighed: Floats, by: Clustering, shares: Floats) -> Spre
 
 
 def _spread_of_units(influence: Floats, powers: tuple[Floats, ...] | None, units: int) -> Spread:
-    square = influence * influence
+    with np.errstate(over="ignore"):
+        square = influence * influence
+        if dot(square, square) > LARGEST_FOURTH:  # Scale it down, or its moments would overflow.
+            largest = float(np.abs(influence).max())
+            spread = _spread_of_units(influence / largest, powers, units)
+            return replace(
+                spread, variance=min(spread.variance * largest * largest, sys.float_info.max)
+            )
     if powers is None:
         second, third, fourth = float(square.sum()), dot(square, influence), dot(square, square)
     else:

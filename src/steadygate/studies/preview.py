@@ -91,7 +91,7 @@ def _plan(retraining: Retraining, stops_early: bool) -> RefitPlan:
     counts = {
         name: (int(train), int(test))
         for name, train, test in zip(
-            pool.classes,
+            pool.alignment.shown_classes,
             pool.count_classes(first, TRAIN),
             pool.count_classes(first, TEST),
             strict=True,

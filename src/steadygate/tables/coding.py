@@ -10,6 +10,7 @@ from steadygate.stats.arrays import Array, Ints
 from steadygate.stats.bins import count_passed, find_edges
 from steadygate.stats.search import MOST_CODES
 from steadygate.tables.columns import Column
+from steadygate.tables.privacy import is_plain_category, is_plain_quantity
 from steadygate.tables.roles import FEWEST_NAMED_ROWS
 
 GLANCED_ROWS = 2000
@@ -41,6 +42,13 @@ class Coding:
         return np.array([places.get(name, MOST_CODES) for name in found.names], np.uint8)[
             found.codes
         ]
+
+    @property
+    def may_be_shown(self) -> bool:
+        """Whether its values can stand in a report, though the user did not name the column."""
+        if self.edges:
+            return is_plain_quantity(self.name, self.discrete)
+        return not self.values or is_plain_category(self.name, self.column.categories.names)
 
     def describe(self, low: int, high: int) -> str:
         if not self.edges:

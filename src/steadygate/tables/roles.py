@@ -68,7 +68,8 @@ def read_slicings(table: Table, options: Options) -> list[Slicing]:
             parts = [
                 _cross(parts[0], parts[1], rare, 1 if shown >= set(places) else FEWEST_NAMED_ROWS)
             ]
-        slicings.append(Slicing(parts[0].names, parts[0].codes))
+        pooled = frozenset(name for name in parts[0].names if RARE_SLICE in name)
+        slicings.append(Slicing(parts[0].names, parts[0].codes, pooled))
     if (total := sum(len(slicing.names) for slicing in slicings)) > MOST_SLICES:
         raise GateError(
             f"--slice gives {total:,} slices, and the limit is {MOST_SLICES:,}. Name fewer columns."
@@ -101,6 +102,21 @@ def match_ids(wanted: Column, offered: Column) -> Ints:
             "Every row needs a prediction; check that both files describe the same rows.",
         )
     return places
+
+
+def refuse_repeated_ids(table: Table, options: Options) -> None:
+    """Refuse rows that share an id, since intervals would take them for independent evidence."""
+    if not options.id:
+        return
+    column = table.column(options.id, "--id")
+    if not options.group and len(pc.unique(ids := column.texts())) < len(ids):
+        filled = to_numpy(pc.binary_length(ids)) > 0
+        if (repeats := filled & (find_ids(ids, ids) != np.arange(len(ids)))).any():
+            fix = (
+                "If a join repeated rows, remove them. If several rows belong to one customer or "
+                "item, name that column with --group."
+            )
+            raise column.refuse(repeats, "repeats an earlier id", fix)
 
 
 def find_ids(wanted: Any, offered: Any) -> Ints:
@@ -154,6 +170,8 @@ def _slice_values(column: Column, fewest_named: int) -> Categories:
     values = values.rename(
         [MISSING_SLICE if name.lower() in missing else name for name in values.names]
     )
+    if values.names == (MISSING_SLICE,):
+        raise GateError(f"{column.where} is empty, so --slice would check nothing. Fill it.")
     sizes = np.bincount(values.codes)
     if sizes.max() == 1 < len(sizes):
         raise GateError(

@@ -1,5 +1,9 @@
 name: Model gate
-on: pull_request
+on:
+  pull_request:
+  merge_group:
+  push:
+    branches: ["main"]
 permissions: {}
 jobs:
   gate:

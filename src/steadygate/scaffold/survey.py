@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from steadygate.answers import Answers
 from steadygate.api import check
 from steadygate.errors import GateError, quote_some
 from steadygate.options import NONE, Options
@@ -13,13 +15,15 @@ from steadygate.report import Report
 from steadygate.sources.features import UnnamedFeaturesError
 from steadygate.sources.launch import Launcher, Loading
 from steadygate.sources.models import Model
-from steadygate.tables.columns import MISSING_WORDS, Column
+from steadygate.tables.columns import Column
 from steadygate.tables.read import read_table
 from steadygate.tables.table import Table
 
 MOST_SLICE_VALUES = 20
 MOST_SUGGESTIONS = 5
 FOLLOWS_PREDICTIONS = 0.5
+# An unrelated column explains this many times its due share of variance in 1 of 10,000 tables.
+CHANCE_MULTIPLE = 15
 _ROLE_HINTS = {
     "time": r"(^|[\W_])(date|time|timestamp)$|day$|_at$",
     "group": r"(user|customer|patient|subject|account|session)[\W_]*(id|#)?$",
@@ -37,10 +41,10 @@ class Survey:
     slices: list[str]
 
 
-def survey(options: dict[str, str], say: Callable[[str], None]) -> Survey:
+def survey(options: dict[str, Any], say: Callable[[str], None]) -> Survey:
     target = options.get("target")
     data, _ = read_table(options["data"], "--data", [target] if target else [])
-    target = target or _find_target(options["candidate"], data, say)
+    target = target or _find_target(options, data, say)
     report = check(
         **(options | {"target": target, "baseline": NONE}), policy="default", progress=say
     )
@@ -63,9 +67,9 @@ def _is_category(column: Column) -> bool:
     )
 
 
-def _find_target(candidate: str, data: Table, say: Callable[[str], None]) -> str:
-    """Return the one column that the model does not read and whose values it predicts."""
-    options = Options(candidate=candidate, baseline=NONE, target=NONE)
+def _find_target(given: dict[str, Any], data: Table, say: Callable[[str], None]) -> str:
+    """Return the one column that the model does not read, and that its predictions follow."""
+    options = Options(**(given | {"baseline": NONE, "target": NONE}))
     ask = "It is unclear which column holds the labels. Name it with --target."
     with Launcher(options, say) as launcher:
         (source,) = launcher.open_models()
@@ -78,17 +82,14 @@ def _find_target(candidate: str, data: Table, say: Callable[[str], None]) -> str
         model.feed(data, None)
         answers = model.start_predicting(data, None, lambda _: None)().answers
     read = set(map(data.find, model.features.used))
-    fitting = []
-    for place in data.named.keys() - read:
-        if (column := data.column_at(place)).is_nested:
-            continue
-        if answers.column is None:
-            labels = {name for name in column.categories.names if name.lower() not in MISSING_WORDS}
-            fits = len(labels & set(answers.classes)) > max(1, len(labels) / 2)
-        else:
-            fits = _follows(column, answers.column)
-        if fits or len(data.named) == len(read) + 1:
-            fitting.append(data.columns[place])
+    unread = {
+        data.columns[place]: data.column_at(place)
+        for place in data.named.keys() - read - {data.find(options.id or "")}
+        if not data.column_at(place).is_nested
+    }
+    fitting = [
+        name for name, column in unread.items() if len(unread) == 1 or _follows(column, answers)
+    ]
     if len(fitting) != 1:
         raise GateError(
             ask, detail=f"It could be: {quote_some(sorted(fitting))}" if fitting else None
@@ -96,13 +97,25 @@ def _find_target(candidate: str, data: Table, say: Callable[[str], None]) -> str
     return fitting[0]
 
 
-def _follows(column: Column, predicted: Column) -> bool:
-    if column.numbers is None or predicted.numbers is None:
+def _follows(column: Column, answers: Answers) -> bool:
+    """Whether predictions go with a column beyond chance, however its classes are spelt."""
+    predicted = answers.scores
+    if answers.column is not None:
+        predicted = answers.column.numbers
+    elif predicted is None and answers.labels is not None:
+        predicted = np.eye(len(answers.labels.names))[answers.labels.codes]
+    if predicted is None or not np.ptp(predicted):
         return False
-    known = np.isfinite(column.numbers)
-    with np.errstate(all="ignore"):
+    predicted, labels = predicted.reshape(len(predicted), -1), column.categories
+    if answers.column is not None and column.numbers is not None and len(labels.names) > 2:
+        known = np.isfinite(column.numbers)
         return bool(
             known.sum() > 2
-            and np.corrcoef(column.numbers[known], predicted.numbers[known])[0, 1]
-            > FOLLOWS_PREDICTIONS
+            and np.corrcoef(column.numbers[known], predicted[known, 0])[0, 1] > FOLLOWS_PREDICTIONS
         )
+    if not 1 < len(labels.names) <= 2 * max(len(answers.classes), 2):
+        return False
+    # The share of the predictions' variance that lies between the column's values.
+    centred, sizes = predicted - predicted.mean(axis=0), np.bincount(labels.codes)
+    between = sum((np.bincount(labels.codes, one) ** 2 / sizes).sum() for one in centred.T)
+    return bool(between / (centred**2).sum() > CHANCE_MULTIPLE * (len(sizes) - 1) / len(centred))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from typing import Any
 
 from steadygate import __version__
 from steadygate.render.tables import show_measure
@@ -11,6 +12,7 @@ OWNER = "OWNER"
 GITLAB_FILE = ".gitlab/steadygate.yml"
 CHECKOUT = "actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6"
 UPLOAD = "actions/upload-artifact@330a01c490aca151604b8cf639adc76d48f6c5d4 # v5"
+_WRITTEN = ("candidate", "baseline", "data", "target", "task", "positive")
 _ROLES = {
     "group": "If several rows belong to one customer or patient, intervals need to know.",
     "time": "If rows follow each other in time, intervals and refits need to know.",
@@ -18,7 +20,7 @@ _ROLES = {
 }
 
 
-def policy_text(found: Survey, options: Mapping[str, str], baseline: str | None) -> str:
+def policy_text(found: Survey, options: Mapping[str, Any], baseline: str | None) -> str:
     report, quote = found.report, json.dumps
     positive = report.classes[-1].name.removeprefix("class=") if report.task == "binary" else None
     lines = [
@@ -34,6 +36,7 @@ def policy_text(found: Survey, options: Mapping[str, str], baseline: str | None)
         f"target: {quote(found.target)}",
         f"task: {report.task}",
         *([f"positive: {quote(positive)}"] if positive else []),
+        *(f"{name}: {quote(value)}" for name, value in options.items() if name not in _WRITTEN),
         f"metric: {report.primary} # now {show_measure(report.measures['candidate.primary'])}",
         "",
         "refit: true # also retrain on repeated splits, to see how far the score moves"
@@ -59,10 +62,14 @@ def policy_text(found: Survey, options: Mapping[str, str], baseline: str | None)
     return "\n".join(lines) + "\n"
 
 
-def github_workflow() -> str:
+def github_workflow(branch: str = "main") -> str:
     return f"""\
 name: Model gate
-on: pull_request
+on:
+  pull_request:
+  merge_group:
+  push:
+    branches: [{json.dumps(branch)}]
 permissions: {{}}
 jobs:
   gate:

@@ -35,11 +35,14 @@ def find_thread(number: int | None) -> Thread | None:
 def _on_github(number: int | None) -> Thread | None:
     event = read_github_event()
     run, issue = event.get("workflow_run") or {}, event.get("issue") or {}
-    known = [
-        event.get("pull_request"),
-        "pull_request" in issue and issue,
-        *(run.get("pull_requests") or ()),
+    # A run lists every pull request of its branch, those into other repositories too.
+    ours = [
+        request
+        for request in run.get("pull_requests") or ()
+        if request["head"]["sha"] == run["head_sha"]
+        and request["base"]["repo"]["id"] == event["repository"]["id"]
     ]
+    known = [event.get("pull_request"), "pull_request" in issue and issue, *ours]
     number = number or next((request["number"] for request in known if request), None)
     if number is None and not run:
         return None

@@ -206,20 +206,24 @@ spec:
       description: "Instead of checking, comment from this report.json."
       default: ""
     rules:
-      description: "When the job runs. Default: for merge requests, and for branches without one."
+      description: "When the job runs. Default: in every pipeline that a job without rules is in."
       type: array
-      default:
-        - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-        - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS
-          when: never
-        - if: $CI_COMMIT_BRANCH
+      default: []
 ---
+# A job with any rules can start a merge request pipeline of its own, which GitLab then checks
+# instead of the one with the project's tests. So by default the job has none: the two keys below
+# are then the same, and the second replaces the first.
+".steadygate rules $[[ inputs.rules ]]":
+  rules: $[[ inputs.rules ]]
+".steadygate rules []":
+  when: on_success
+
 "$[[ inputs.job-name ]]":
+  extends: ".steadygate rules $[[ inputs.rules ]]"
   stage: $[[ inputs.stage ]]
   image:
     name: $[[ inputs.image ]]
     entrypoint: [""]
-  rules: $[[ inputs.rules ]]
   variables:
     INPUT_WARN_EXIT_CODE: "3"
     INPUT_POLICY: "$[[ inputs.policy ]]"
@@ -288,11 +292,30 @@ spec:
     INPUT_RESAMPLES: "$[[ inputs.resamples ]]"
     INPUT_PUBLISH: "$[[ inputs.publish ]]"
   script:
-    # The runner fetches only this commit, and git: sources name the target branch.
     - |
-      branch=${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-$CI_DEFAULT_BRANCH}
-      git fetch --quiet --depth=1 origin "+refs/heads/$branch:refs/remotes/origin/$branch" ||
-        echo "The target branch could not be fetched."
+      # The runner fetches only this commit. The baseline and the policy come from the target project,
+      # which a fork is not.
+      project=${CI_MERGE_REQUEST_PROJECT_PATH:-${CI_OPEN_MERGE_REQUESTS%%!*}}
+      remote=origin
+      if [ -n "$project" ] && [ "$project" != "$CI_PROJECT_PATH" ]; then
+        remote=${CI_MERGE_REQUEST_PROJECT_URL:-$CI_SERVER_URL/$project}
+      fi
+      login='!login() { echo username=gitlab-ci-token; echo "password=$CI_JOB_TOKEN"; }; login'
+      fetch() {
+        GIT_TERMINAL_PROMPT=0 git -c "credential.$CI_SERVER_URL.helper=$login" fetch --quiet "$@"
+      }
+      for branch in $CI_MERGE_REQUEST_TARGET_BRANCH_NAME $CI_DEFAULT_BRANCH; do
+        if ! fetch "$remote" "+refs/heads/$branch:refs/remotes/origin/$branch"; then
+          echo "The branch $branch could not be fetched."
+          [ "$remote" = origin ] || git update-ref -d "refs/remotes/origin/$branch"
+        fi
+      done
+      # After a push, the baseline is at the commit before it.
+      case $CI_COMMIT_BEFORE_SHA in *[1-9a-f]*)
+        git cat-file -e "$CI_COMMIT_BEFORE_SHA" 2> /dev/null ||
+          fetch --depth=1 origin "$CI_COMMIT_BEFORE_SHA" ||
+          echo "The commit before the push could not be fetched."
+      esac
     - steadygate ci
   allow_failure:
     exit_codes: [3]

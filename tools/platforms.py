@@ -1,6 +1,7 @@
 """The two GitHub actions and the GitLab template, with an input for every option."""
 
 import json
+import textwrap
 
 from steadygate.cli.parameters import POLICY_HELP
 from steadygate.options import OPTIONS, describe_option
@@ -8,6 +9,31 @@ from steadygate.render.headline import FIGURES
 
 HEADER = "# Written by `make generate` from tools/platforms.py.\n"
 WARN_EXIT = 3
+FETCH = """\
+# The runner fetches only this commit. The baseline and the policy come from the target project,
+# which a fork is not.
+project=${CI_MERGE_REQUEST_PROJECT_PATH:-${CI_OPEN_MERGE_REQUESTS%%!*}}
+remote=origin
+if [ -n "$project" ] && [ "$project" != "$CI_PROJECT_PATH" ]; then
+  remote=${CI_MERGE_REQUEST_PROJECT_URL:-$CI_SERVER_URL/$project}
+fi
+login='!login() { echo username=gitlab-ci-token; echo "password=$CI_JOB_TOKEN"; }; login'
+fetch() {
+  GIT_TERMINAL_PROMPT=0 git -c "credential.$CI_SERVER_URL.helper=$login" fetch --quiet "$@"
+}
+for branch in $CI_MERGE_REQUEST_TARGET_BRANCH_NAME $CI_DEFAULT_BRANCH; do
+  if ! fetch "$remote" "+refs/heads/$branch:refs/remotes/origin/$branch"; then
+    echo "The branch $branch could not be fetched."
+    [ "$remote" = origin ] || git update-ref -d "refs/remotes/origin/$branch"
+  fi
+done
+# After a push, the baseline is at the commit before it.
+case $CI_COMMIT_BEFORE_SHA in *[1-9a-f]*)
+  git cat-file -e "$CI_COMMIT_BEFORE_SHA" 2> /dev/null ||
+    fetch --depth=1 origin "$CI_COMMIT_BEFORE_SHA" ||
+    echo "The commit before the push could not be fetched."
+esac
+"""
 OUTPUTS = {
     "verdict": "pass, warn, block or error.",
     "report": "The path of report.json.",
@@ -102,29 +128,30 @@ spec:
   inputs:
 {write_inputs(job | options, "    ")}\
     rules:
-      description: "When the job runs. Default: for merge requests, and for branches without one."
+      description: "When the job runs. Default: in every pipeline that a job without rules is in."
       type: array
-      default:
-        - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-        - if: $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS
-          when: never
-        - if: $CI_COMMIT_BRANCH
+      default: []
 ---
+# A job with any rules can start a merge request pipeline of its own, which GitLab then checks
+# instead of the one with the project's tests. So by default the job has none: the two keys below
+# are then the same, and the second replaces the first.
+".steadygate rules $[[ inputs.rules ]]":
+  rules: $[[ inputs.rules ]]
+".steadygate rules []":
+  when: on_success
+
 "$[[ inputs.job-name ]]":
+  extends: ".steadygate rules $[[ inputs.rules ]]"
   stage: $[[ inputs.stage ]]
   image:
     name: $[[ inputs.image ]]
     entrypoint: [""]
-  rules: $[[ inputs.rules ]]
   variables:
     INPUT_WARN_EXIT_CODE: "{WARN_EXIT}"
 {variables}\
   script:
-    # The runner fetches only this commit, and git: sources name the target branch.
     - |
-      branch=${{CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-$CI_DEFAULT_BRANCH}}
-      git fetch --quiet --depth=1 origin "+refs/heads/$branch:refs/remotes/origin/$branch" ||
-        echo "The target branch could not be fetched."
+{textwrap.indent(FETCH, " " * 6)}\
     - steadygate ci
   allow_failure:
     exit_codes: [{WARN_EXIT}]

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Protocol
 
@@ -30,6 +31,7 @@ Reply = dict[str, Any]
 # Collecting garbage among the objects of the imports would take a tenth of its time.
 _START = (
     "import gc, sys; gc.set_threshold(50_000); sys.path[0] = sys.argv.pop(); "
+    "sys.path += filter(None, [sys.argv.pop()]); "
     "from steadygate_worker.serve import serve; serve()"
 )
 # A worker that is stuck in native code cannot notice that the gate was killed. This does, when its
@@ -37,6 +39,14 @@ _START = (
 _WATCH = 'read -r _; kill -TERM "-$1" && sleep 1 && kill -KILL "-$1"; rm -rf "$2"'
 _GONE = object()
 LOG_TAIL = 1500
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    """A Python program. It takes what it lacks from the folder of `spare` packages, if any."""
+
+    path: str
+    spare: str = ""
 
 
 class Channel(Protocol):
@@ -69,7 +79,7 @@ class WorkerProcess:
     """A child process that holds models. Close it to end it and all that it started."""
 
     def __init__(
-        self, python: str, *, timeout: float, pass_env: Collection[str], folder: Path | None
+        self, python: Interpreter, *, timeout: float, pass_env: Collection[str], folder: Path | None
     ) -> None:
         """Start it in the project's `folder` or, if it imports no project code, in an empty one."""
         self._timeout = timeout
@@ -83,7 +93,7 @@ class WorkerProcess:
         folders = ["JOBLIB_TEMP_FOLDER", *["HOME"] * bool(self._account)]
         self._log_tail = b""
         self._process = subprocess.Popen(
-            [python, "-c", _START, str(scratch)],
+            [python.path, "-c", _START, python.spare, str(scratch)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -18,6 +19,7 @@ from steadygate.files import require_file
 from steadygate.options import Options
 from steadygate.sources.artifacts import Artifact
 from steadygate.sources.builds import build_environment, has_python, python_in, read_requirements
+from steadygate.sources.channels import Interpreter
 from steadygate.sources.mlflow_folder import SUPPORTING
 from steadygate.sources.variables import worker_variables
 
@@ -40,12 +42,14 @@ Say = Callable[[str], None]
 Installed = Callable[[str], str | None]
 _LIST_PACKAGES = (
     "import sys; del sys.path[0]; import json, importlib.metadata as m; "
-    "print(json.dumps({str(d.metadata['Name']).lower().replace('_', '-'): d.version "
-    "for d in reversed(list(m.distributions()))}))"
+    "print(json.dumps([{str(d.metadata['Name']).lower().replace('_', '-'): d.version "
+    "for d in reversed(list(m.distributions()))}, sys.version_info[:2]]))"
 )
 
 
-def pick_python(artifact: Artifact, role: str, label: str, options: Options, say: Say) -> str:
+def pick_python(
+    artifact: Artifact, role: str, label: str, options: Options, say: Say
+) -> Interpreter:
     """Return an interpreter that has the library versions which the artifact was saved with."""
     python, own_list = (getattr(options, f"{role}_{key}") for key in ("python", "requirements"))
     if python and own_list:
@@ -53,22 +57,26 @@ def pick_python(artifact: Artifact, role: str, label: str, options: Options, say
             f"--{role}-python and --{role}-requirements contradict each other. Give one."
         )
     if python:
-        return _find_python(python, f"--{role}-python")
+        return Interpreter(_find_python(python, f"--{role}-python"))
     extras = [own_list] if own_list else list(options.requirements)
     if not extras and (preferred := options.python or os.environ.get("STEADYGATE_PYTHON")):
         python = _find_python(preferred, "--python")
-        installed = _list_packages(python)
-        needs = ("numpy", "pandas", "joblib", *artifact.packages)
+        own, same_python = _list_packages(python)
+
+        def installed(name: str) -> str | None:
+            return own.get(name) or (_installed_here(name) if same_python else None)
+
+        needs = ("numpy", "pandas", *artifact.packages)
         if all(_version(name, installed) for name in needs) and not _differences(
             artifact, installed
         ):
-            return python
+            return Interpreter(python, sysconfig.get_path("purelib") if same_python else "")
     other_python = _other_python(artifact)
     needed = " ".join(_differences(artifact, _installed_here))
     if other_python and artifact.holds_code:  # Pickled functions are bytecode of one version.
         needed = f"Python {other_python} {needed}".strip()
     if not (extras or needed):
-        return sys.executable
+        return Interpreter(sys.executable)
     wanted = " and ".join(filter(None, [needed, *extras]))
     if not options.install:
         raise GateError(
@@ -81,13 +89,8 @@ def pick_python(artifact: Artifact, role: str, label: str, options: Options, say
         f"Name an interpreter that has it with --{role}-python, or list what it needs in "
         f"--{role}-requirements."
     )
-    return _build(
-        artifact,
-        extras,
-        bool(own_list),
-        say,
-        f"{label} needs {wanted}, which cannot be installed. {fix}",
-    )
+    failure = f"{label} needs {wanted}, which cannot be installed. {fix}"
+    return Interpreter(_build(artifact, extras, bool(own_list), say, failure))
 
 
 def _build(artifact: Artifact, extras: Sequence[str], own: bool, say: Say, failure: str) -> str:
@@ -137,15 +140,16 @@ def _find_python(name: str, option: str) -> str:
     return os.path.abspath(found)  # noqa: PTH100 - resolving the link would leave its environment.
 
 
-def _list_packages(python: str) -> Installed:
+def _list_packages(python: str) -> tuple[dict[str, str], bool]:
+    """Return an interpreter's packages, and whether it is this version of Python."""
     try:
         listing = subprocess.check_output(
             [python, "-c", _LIST_PACKAGES], env=worker_variables(()), timeout=60
         )
-        versions: dict[str, str] = json.loads(listing)
+        versions, version = json.loads(listing)
     except (subprocess.SubprocessError, OSError, ValueError) as error:
         raise GateError(f"--python: {python} does not run as Python 3.9 or later.") from error
-    return versions.get
+    return versions, tuple(version) == sys.version_info[:2]
 
 
 def _installed_here(name: str) -> str | None:

@@ -20,6 +20,7 @@ _CACHES = (
     "SENTENCE_TRANSFORMERS_HOME TORCH_HOME KERAS_HOME TFHUB_CACHE_DIR NLTK_DATA GENSIM_DATA_DIR "
     "TIKTOKEN_CACHE_DIR SCIKIT_LEARN_DATA NUMBA_CACHE_DIR MPLCONFIGDIR REQUESTS_CA_BUNDLE"
 )
+_UV_ON_HOST = ("UV_PYTHON", "UV_SYSTEM_PYTHON", "UV_PROJECT", "UV_CONFIG_FILE", "UV_TOOL")
 _INSTALLER = "UV_* HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NETRC"
 
 
@@ -31,6 +32,12 @@ def worker_variables(passed: Collection[str]) -> dict[str, str]:
 
 def installer_variables() -> dict[str, str]:
     variables = _select(f"{_SYSTEM} {_INSTALLER}")
+    if home := os.environ.get("STEADYGATE_UV_HOME"):
+        # A job's settings for uv reach the container, and name folders and Pythons of the host.
+        variables = {
+            name: value for name, value in variables.items() if not name.startswith(_UV_ON_HOST)
+        }
+        variables |= {"UV_CACHE_DIR": f"{home}/uv", "UV_PYTHON_INSTALL_DIR": f"{home}/python"}
     # A company's mirror is often set for pip alone, and uv does not read pip's settings.
     if (index := os.environ.get("PIP_INDEX_URL")) and "UV_INDEX_URL" not in variables:
         variables.setdefault("UV_DEFAULT_INDEX", index)

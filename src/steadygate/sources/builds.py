@@ -13,7 +13,7 @@ from pathlib import Path
 
 from steadygate.errors import GateError
 from steadygate.secrets import redact
-from steadygate.sources.variables import installer_variables
+from steadygate.variables import installer_variables
 
 BUILD_SECONDS = 1800
 SEAL = "contents.sha256"

@@ -21,7 +21,7 @@ from steadygate.sources.artifacts import Artifact
 from steadygate.sources.builds import build_environment, has_python, python_in, read_requirements
 from steadygate.sources.channels import Interpreter
 from steadygate.sources.mlflow_folder import SUPPORTING
-from steadygate.sources.variables import worker_variables
+from steadygate.variables import worker_variables
 
 WORKER_NEEDS = ("numpy", "pandas", "joblib>=1.3", "threadpoolctl")
 # Old scikit-learn releases set no upper bounds. For those before each version: the newest Python

@@ -41,6 +41,7 @@ COPY --from=build /opt/steadygate /opt/steadygate
 # to this user for models, and keeps its caches out of mounted folders.
 ENV STEADYGATE_WORKER_UID=65534 \
     STEADYGATE_CACHE_DIR=/var/cache/steadygate/environments \
+    STEADYGATE_INSTALL_EXTRAS=1 \
     STEADYGATE_UV_HOME=/var/cache/steadygate \
     SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
 ENTRYPOINT ["steadygate"]

@@ -20,19 +20,11 @@ def give_up(message):
     sys.exit(2)
 
 
-def list_extras():
-    """Return the extras that the gate itself needs, going by the step's variables."""
-    uses = {"alerts": "STEADYGATE_ALERT", "mlflow": "MLFLOW_TRACKING_URI"}
-    return [extra for extra, variable in uses.items() if os.environ.get(variable)]
-
-
 def prepare():
     """Return the gate's interpreter. Later steps of the job reuse it."""
     import tomllib
 
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    extras = project["optional-dependencies"]
-    needs = project["dependencies"] + [need for extra in list_extras() for need in extras[extra]]
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     key = hashlib.sha256(repr((sys.executable, needs)).encode()).hexdigest()[:12]
     home = Path(os.environ.get("RUNNER_TEMP") or tempfile.mkdtemp(), f"steadygate-{key}")
     python = home / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -59,7 +51,7 @@ def main():
         python = prepare()
     except (OSError, subprocess.CalledProcessError):
         give_up("The gate's packages could not be installed; see the log above.")
-    variables = os.environ | {"STEADYGATE_PYTHON": sys.executable}
+    variables = os.environ | {"STEADYGATE_PYTHON": sys.executable, "STEADYGATE_INSTALL_EXTRAS": "1"}
     code = subprocess.run(
         [python, "-I", "-c", START, ROOT / "src", "ci"], env=variables, check=False
     ).returncode

@@ -97,6 +97,10 @@ def check_model(candidate, data=None, **options):
     return check(data, candidate=candidate, **({"baseline": "none", "target": "churn"} | options))
 
 
+def only(rules):
+    return {"extends": "none", "rules": rules}
+
+
 def refusal(run, *arguments, **options):
     with pytest.raises(steadygate.GateError) as caught:
         run(*arguments, **options)

@@ -52,13 +52,13 @@ def test_a_segment_whose_scores_all_shift_is_found_though_its_auc_holds():
     assert "rows, gain in Brier score -" in render_markdown(report)
 
 
-def test_segments_block_only_under_a_rule():
+def test_a_rule_of_one_s_own_judges_segments():
     data, _ = customers_with("tenure == 7")
-    lax = {"rules": {"data.rows": {"block_below": 1}}}
+    lax = {"extends": "none", "rules": {"data.rows": {"block_below": 1}}}
     rule = {"rules": {"hurt": {"measure": "gain.primary", "segments": "each", "block_below": -0.1}}}
     assert check(data, policy=lax).verdict == "pass"
     assert result(check(data, policy=rule), "hurt", "tenure = 7").outcome == "block"
-    assert check(scores(), policy=rule).verdict == "pass"
+    assert check(scores(4000), policy=rule).verdict == "pass"
     assert check(data, segments=False).segments is None
     with pytest.raises(Exception, match="segment search"):
         check(data, policy=rule, segments=False)

@@ -3,8 +3,10 @@
 import hashlib
 from pathlib import Path
 
+from steadygate.downloads import fetch_address, is_remote
+from steadygate.dvc_files import POINTER_ENDING, fetch_from_dvc, is_in_dvc
 from steadygate.errors import GateError, suggest
-from steadygate.revisions import LFS_POINTER, PREFIX, fetch_revision
+from steadygate.revisions import LFS_POINTER, PREFIX, fetch_revision, find_in_repository
 
 TABLE_ENDINGS = {
     "delimited": (".csv", ".tsv", ".tab"),
@@ -18,6 +20,7 @@ COMPRESSED_ENDINGS = (".gz", ".bz2", ".zst", ".lz4")
 
 def table_format(path: Path) -> str | None:
     """Return the kind of table that a path's ending stands for."""
+    path = Path(path.name.removesuffix(POINTER_ENDING))
     ending = path.suffix.lower()
     if ending in COMPRESSED_ENDINGS:
         ending = Path(path.stem).suffix.lower()
@@ -26,10 +29,8 @@ def table_format(path: Path) -> str | None:
 
 def require_file(name: str, purpose: str) -> Path:
     """Return the path of a file or folder that holds real content."""
-    path = fetch_revision(name, purpose) if name.startswith(PREFIX) else Path(name).expanduser()
+    path = _locate(name, purpose)
     if not path.exists():
-        if path.with_name(f"{path.name}.dvc").exists():
-            raise GateError(f"{purpose}: {name} is tracked by DVC but not fetched. Run `dvc pull`.")
         others = [other.name for other in path.parent.glob("*")]
         raise GateError(
             f"{purpose}: there is no file {name}.{suggest(path.name, others)} "
@@ -53,8 +54,23 @@ def require_file(name: str, purpose: str) -> Path:
         )
     if head.startswith((b"outs:\n", b"outs:\r\n")):
         raise GateError(
-            f"{purpose}: {name} is a DVC pointer. Run `dvc pull` and name the file that it fetches."
+            f"{purpose}: {name} is a DVC pointer outside a repository. Run `dvc pull`, and name the file "
+            "that it fetches."
         )
+    return path
+
+
+def _locate(name: str, purpose: str) -> Path:
+    """Return where a file is, after fetching it if it is kept elsewhere."""
+    if is_remote(name):
+        return fetch_address(name, purpose)
+    if name.startswith(PREFIX):
+        return fetch_revision(name, purpose)
+    path = Path(name).expanduser()
+    if not path.exists() or (path.suffix == POINTER_ENDING and path.is_file()):
+        inside = (find_in_repository(name) or "").removesuffix(POINTER_ENDING)
+        if inside and is_in_dvc(inside, None):
+            return fetch_from_dvc(inside, None, name, purpose)
     return path
 
 

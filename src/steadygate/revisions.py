@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from steadygate.downloads import hide_signature, is_remote, keep_signature
+from steadygate.dvc_files import POINTER_ENDING, fetch_from_dvc, is_in_dvc
 from steadygate.errors import GateError
 from steadygate.events import find_default_branch, find_push, find_request_target
 from steadygate.git import ask_git, find_commit, find_root, list_git, run_git
@@ -65,6 +67,8 @@ def before_push(revision: str) -> str:
 
 def find_in_repository(name: str) -> str | None:
     """Return the path from the repository's root of a file, or of a git: name."""
+    if is_remote(name):
+        return None
     if name.startswith(PREFIX):
         inside = split_revision(name)[1]
         start = ask_git("rev-parse", "--show-prefix") if inside.startswith(("./", "../")) else ""
@@ -77,7 +81,7 @@ def has_changed(path: str, revision: str) -> bool | None:
     """Whether a file differs from a revision's, or None if neither Git nor DVC had it there."""
     tracked = [
         name
-        for name in (path, f"{path}.dvc")
+        for name in (path, path + POINTER_ENDING)
         if ask_git("rev-parse", "--verify", f"{revision}:{name}")
     ]
     if not tracked:
@@ -109,6 +113,9 @@ def fetch_revision(name: str, purpose: str) -> Path:
     commit, root = require_commit(revision, purpose), find_root() or Path.cwd()
     path = str(find_in_repository(name))
     entries = {} if path.startswith(("..", "/")) else list_tree(root, commit, path)
+    tracked = path.removesuffix(POINTER_ENDING)
+    if (not entries or tracked != path) and is_in_dvc(tracked, commit):
+        return fetch_from_dvc(tracked, commit, name, purpose)
     if not entries:
         raise GateError(
             f"{purpose}: {inside} does not exist at {revision}. The path starts at the "
@@ -135,8 +142,10 @@ def fetch_revision(name: str, purpose: str) -> Path:
 
 def beside(name: str, relative: str) -> str:
     """Return the name of a file relative to another, at the same revision if that has one."""
-    if relative.startswith(PREFIX):
-        return relative
+    if relative.startswith(PREFIX) or is_remote(relative):
+        return hide_signature(relative)
+    if is_remote(name):
+        return keep_signature(f"{name.rpartition('/')[0]}/{relative}", name)
     if not name.startswith(PREFIX):
         return str(Path(name).parent / Path(relative).expanduser())
     revision, inside = split_revision(name)

@@ -39,4 +39,6 @@ def redact(text: str) -> str:
             _SECRET_NAME.search(name) or is_platform_secret(name)
         ):
             text = text.replace(value.strip(), "***")
-    return re.sub(r"://[^/\s@]+@", "://***@", text)
+    # A login or a query may be an address's signature.
+    text = re.sub(r"://[^/\s@]+@", "://***@", text)
+    return re.sub(r"(://[^\s?]*\?)[^\s'\"]+", r"\1***", text)

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from steadygate.downloads import hide_signature, is_remote
 from steadygate.errors import GateError, suggest
 from steadygate.options import (
     OPTIONS,
@@ -123,6 +124,8 @@ def _convert_one(name: str, option: Option, value: Any) -> Any:
     if isinstance(value, str) and not value.strip():
         fix = _REQUIRED.get(name, "Give it a value, or leave it out.")
         raise GateError(f"{flag_for(name)} is empty. {fix}")
+    if isinstance(value, str) and is_remote(value):
+        return hide_signature(value)
     try:
         converted = option.type.convert(value, None, None)
     except (click.BadParameter, TypeError, AttributeError) as error:

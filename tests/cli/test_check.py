@@ -13,7 +13,8 @@ from jsonschema import Draft202012Validator
 
 from kit import ROOT, check, customers, scores
 
-SCHEMA = Draft202012Validator(json.loads((ROOT / "gates/report.schema.json").read_text()))
+SCHEMA = Draft202012Validator(json.loads((ROOT / "gates/report.schema.json").read_text()))from steadygate.publish.folder import RECORD
+
 FOLDER = Path("steadygate-report")
 
 
@@ -93,7 +94,7 @@ def test_only_the_gates_own_files_are_deleted(gate):
     gate()
     (FOLDER / "notes.txt").write_text("mine")
     gate("--format json")
-    assert {path.name for path in FOLDER.iterdir()} == {"report.json", "notes.txt"}
+    assert {path.name for path in FOLDER.iterdir()} == {"report.json", "notes.txt", RECORD}
     (FOLDER / "report.md").write_text("mine")
     run = gate()
     assert (run.code, run.markdown, run.report["verdict"]) == (2, "mine", "error")
@@ -216,4 +217,4 @@ def test_a_closed_pipe_changes_no_verdict(gate):
 
 def test_formats_may_be_both_listed_and_repeated(gate):
     gate("--format json,md --format junit")
-    assert {path.name for path in FOLDER.iterdir()} == {"report.json", "report.md", "junit.xml"}
+    assert {path.name for path in FOLDER.iterdir()} == {"report.json", "report.md", "junit.xml", RECORD}

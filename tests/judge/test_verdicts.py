@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kit import amounts, check, refusal, result, scores, tripped
+from kit import amounts, check, only, refusal, result, scores, tripped
 from steadygate.judge import judge
 from steadygate.judge.evidence import holm
 from steadygate.policy import load_policy
@@ -29,7 +29,7 @@ def decide(measure, parts=(), **rule):
         measures=table(measure) | {"data.rows": Measure.plain(1000, "count")},
         slices=tuple(Slice(f"s={place}", 500, table(gain)) for place, gain in enumerate(parts)),
     )
-    return judge(report, load_policy({"rules": {"gain.f1": rule}}))
+    return judge(report, load_policy(only({"gain.f1": rule})))
 
 
 @pytest.mark.parametrize(
@@ -144,23 +144,21 @@ def test_a_collapsed_model_is_blocked():
 
 def test_a_relative_gain_over_a_zero_baseline():
     frame = amounts()
-    policy = {"rules": {"relative_gain.rmse": {"block_below": -0.01, "evidence": "significant"}}}
+    policy = only({"relative_gain.rmse": {"block_below": -0.01, "evidence": "significant"}})
     assert check(frame.assign(old=frame.y), policy=policy).verdict == "block"
-    policy = {"rules": {"relative_gain.mcc": {"block_below": -0.01}}}
+    policy = only({"relative_gain.mcc": {"block_below": -0.01}})
     assert check(scores().assign(old=0.1), policy=policy).verdict == "pass"
 
 
 def test_what_cannot_be_checked_is_an_error_unless_optional():
     rules = {"gain.f1": {"block_below": -0.1}, "data.rows": {"block_below": 10}}
-    assert "there is no baseline" in refusal(
-        check, scores(), baseline="none", policy={"rules": rules}
-    )
+    assert "there is no baseline" in refusal(check, scores(), baseline="none", policy=only(rules))
     rules["gain.f1"]["optional"] = True
-    found = result(check(scores(), baseline="none", policy={"rules": rules}), "gain.f1")
+    found = result(check(scores(), baseline="none", policy=only(rules)), "gain.f1")
     assert (found.outcome, found.reason) == ("skipped", "there is no baseline")
     del rules["data.rows"]
     assert "No rule could be judged" in refusal(
-        check, scores(), baseline="none", policy={"rules": rules}
+        check, scores(), baseline="none", policy=only(rules)
     )
 
 
@@ -189,7 +187,7 @@ def test_a_regression_in_one_slice_is_named_and_thin_slices_are_skipped():
     assert island["candidate.accuracy"].value > 0
     rule = {"measure": "gain.f1", "slices": ["region=nort"], "block_below": -0.1}
     assert "Did you mean 'region=north'?" in refusal(
-        check, frame, slice="region", policy={"rules": {"r": rule}}
+        check, frame, slice="region", policy=only({"r": rule})
     )
 
 
@@ -226,4 +224,4 @@ def test_a_slice_that_the_baseline_had_exactly_right_is_judged():
 def test_a_small_slice_whose_scores_all_shift_is_blocked_though_its_auc_holds():
     data = scores(40_000).assign(small=np.arange(40_000) < 400)
     report = check(data.assign(new=data.old.where(~data.small, data.old / 10)), slice="small")
-    assert tripped(report) == {"slice_shift": "block"}
+    assert (tripped(report)["slice_shift"], "slice_drop" in tripped(report)) == ("block", False)

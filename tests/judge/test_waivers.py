@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from kit import check, refusal, result, scores
+from kit import check, only, refusal, result, scores
 
 TODAY = datetime.now(UTC).date()
 
@@ -14,12 +14,12 @@ def waive(data=None, rule=None, **waiver):
     return check(
         scores(drop=1) if data is None else data,
         slice="region",
-        policy={"rules": rules, "waivers": [entry]},
+        policy=only(rules) | {"waivers": [entry]},
     )
 
 
 @pytest.mark.parametrize("region", ["north", 'a": `#x` ::b\n@c \\ 北京 😀'])
-def test_the_offered_waiver_works_as_pasted_and_for_that_candidate_only(gate, region):
+def test_the_offered_waiver_needs_a_reason_and_holds_for_that_candidate_only(gate, region):
     def write(seed):
         data = scores(4000, seed)
         data["new"] = data.new.where(data.region != "north", 1 - data.new)
@@ -30,6 +30,8 @@ def test_the_offered_waiver_works_as_pasted_and_for_that_candidate_only(gate, re
     offer = blocked.markdown.split("```yaml\n")[1].split("```")[0]
     assert offer in blocked.out
     Path("steadygate.yml").write_text(offer, "utf-8")
+    assert "a waiver needs a reason" in gate("--slice region").err
+    Path("steadygate.yml").write_text(offer.replace('reason: ""', "reason: Agreed"), "utf-8")
     waived = gate("--slice region")
     assert (blocked.code, waived.code) == (1, 0)
     for name in ("report.md", "report.html", "junit.xml", "model-card-section.md"):

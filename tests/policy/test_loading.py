@@ -116,7 +116,7 @@ rules:
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("version: 1\n", "has no rules"),
+        ("version: 1\nextends: none\n", "has no rules"),
         ("# nothing\n", "must be a mapping"),
         ("extends: default\n", "version: 1"),
         ("version: 2\nextends: default\n", "version cannot be 2"),

@@ -105,7 +105,7 @@ def test_a_class_too_rare_to_split_is_named_and_does_not_score_zero():
     data["churn"] = np.where(data.index == 0, "lone", data.plan)
     report = refit(fit_pipeline(train=data), data)
     assert values(report)["refit.balanced_accuracy"] == 1
-    assert any("class 'lone'" in note for note in report.notes)
+    assert any("class '(rare class 1)'" in note for note in report.notes)
 
 
 def test_a_required_refit_rule_turns_refits_on():
@@ -199,7 +199,7 @@ def test_schemes_that_do_not_fit_the_rows_are_refused():
 
 def test_refits_stop_early_only_where_more_could_change_no_outcome():
     def run(rules, **options):
-        return refit(policy={"rules": rules}, splits=None, **options).refits
+        return refit(policy={"extends": "none", "rules": rules}, splits=None, **options).refits
 
     whole = refit(splits=50)
     early = run({"refit.roc_auc.std": {"warn_above": 0.2}})

@@ -68,7 +68,7 @@ def test_render_makes_the_same_files_from_the_json_alone(gate, cli):
         ).code
         == 0
     )
-    for path in Path("again").iterdir():
+    for path in Path("again").glob("[!.]*"):
         assert path.read_bytes() == (FOLDER / path.name).read_bytes()
     assert "only `check` writes it" in cli("render steadygate-report --format changes").err
 

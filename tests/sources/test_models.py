@@ -139,11 +139,10 @@ def test_a_wide_pipeline_predicts_in_small_batches():
     assert max(sizes) <= 8_000_000 < sum(sizes)
 
 
-def test_the_same_file_twice_passes_and_says_so():
+def test_the_same_file_twice_warns_of_a_copy():
     joblib.dump(fit_pipeline(), "m.joblib")
     report = check_model("m.joblib", customers(4000), baseline="m.joblib")
-    assert report.verdict == "pass"
-    assert noted(report, "are identical")
+    assert result(report, "candidate.is_copy").outcome == report.verdict == "warn"
 
 
 @pytest.mark.parametrize(

@@ -145,5 +145,3 @@ def test_a_stray_cell_among_scores_is_named():
 def test_a_missing_file_suggests_its_neighbour():
     Path("val.csv").touch()
     assert "Did you mean 'val.csv'?" in refusal(check, "vall.csv")
-    Path("big.csv.dvc").touch()
-    assert "dvc pull" in refusal(check, "big.csv")

@@ -1,6 +1,7 @@
 """`steadygate check`: runs the gate, writes its reports and picks the exit code."""
 
 import contextlib
+import os
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from steadygate.cli.console import (
 from steadygate.cli.parameters import build_parameters, given_options
 from steadygate.errors import GateError
 from steadygate.events import in_gitlab_ci
+from steadygate.extras import MAY_INSTALL
 from steadygate.options import OPTIONS, Options
 from steadygate.progress import Progress
 from steadygate.publish.folder import clear_folder, require_room, write_reports
@@ -34,7 +36,8 @@ def check_command(policy: str | None, dry_run: bool, **values: Any) -> int:
     """Judge a candidate model against the baseline.
 
     A SOURCE is a model file, an MLflow model folder, column:NAME, 'column:p_*', a table of
-    predictions, python:module:function or git:REF:PATH. Options may also stand in the policy file.
+    predictions, python:module:function, git:REF:PATH or an address such as s3://BUCKET/KEY.
+    Options may also stand in the policy file.
 
     Exit codes: 0 pass or warn, 1 block, 2 the gate could not run.
     """
@@ -77,6 +80,8 @@ def _run(policy_name: str | None, given: dict[str, Any]) -> int:
     # Cleared first, so that even a killed run leaves no earlier verdict behind.
     _clear(folder)
     require_room(folder, formats)
+    if not options.install:
+        os.environ.pop(MAY_INSTALL, None)
     require_outlets(options)
 
     from steadygate.run import run

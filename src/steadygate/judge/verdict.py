@@ -60,7 +60,7 @@ def _judge_rule(rule: Rule, report: Report) -> list[RuleResult]:
     if reason := _why_not_applicable(rule, report):
         return [_result(rule, None, Outcome.SKIPPED, reason)]
     parts = _select_parts(rule, report)
-    if rule.segments and not parts and rule.measure in report.measures:
+    if rule.segments and not parts and rule.measure.replace("scaled_", "") in report.measures:
         return [_result(rule, None, Outcome.PASS, "no segment was found to be worse.")]
     if not any(rule.measure in part.measures for part in parts):
         raise _UnavailableError(wording.explain_absence(rule, report))

@@ -39,7 +39,7 @@ def measure(
     primary, _ = primary_metrics(predictions.problem.task, predictions.shared_scores, metric)
     whole = Rows(predictions, level)
     measures = measure_rows(whole, metric, resampling, top_k)
-    measures = relate_to_table(measures, measures) | measure_whole_table(whole)
+    measures |= measure_whole_table(whole)
     # Other methods serve the whole table only, since each slice would cost as much again.
     by_default = replace(resampling, bootstrap=False, permutation=False)
     parts = {

@@ -67,7 +67,7 @@ def measure_overshoot(predictions: Predictions, in_table: Ints) -> dict[str, Mea
     """
     if predictions.problem.classes:
         return {}
-    known = [predictions.truth, predictions.baseline and predictions.baseline.scores]
+    known = [predictions.truth, predictions.baseline.scores if predictions.baseline else None]
     least, most = (
         end([end(one) for one in known if one is not None]) for end in (np.nanmin, np.nanmax)
     )
@@ -85,7 +85,8 @@ def count_unchecked(
     """Return the rows of slices that were asked for, and that no rule can judge by themselves."""
     if not slicings:
         return {}
-    by_name, unchecked, names = {part.name: part for part in slices}, False, []
+    by_name, unchecked = {part.name: part for part in slices}, False
+    names: list[str] = []
     for slicing in slicings:
         thin = [
             name in by_name and (name in slicing.pooled or _is_thin(by_name[name], whole))

@@ -29,8 +29,7 @@ def list_row_moves(rows: Rows) -> Floats:
     """Return how far each row's score moved or, without comparable scores, if its label did."""
     if rows.predictions.shared_scores in {ScoreKind.PROBABILITIES, ScoreKind.NUMBERS}:
         return distances(rows.scores["baseline"].values, rows.scores["candidate"].values)
-    changed: Floats = 1.0 * (rows.outputs["baseline"].labels != rows.outputs["candidate"].labels)
-    return changed
+    return np.asarray(rows.outputs["baseline"].labels != rows.outputs["candidate"].labels, float)
 
 
 def list_row_agreement(rows: Rows) -> Floats:

@@ -10,6 +10,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from steadygate.downloads import hide_signature
 from steadygate.errors import GateError, Spot, count, suggest
 from steadygate.files import require_file, to_utf8
 from steadygate.options import NONE, OPTIONS
@@ -60,7 +61,7 @@ def load_policy(source: Source) -> Policy:
         Waiver(**entry | {"expires": date.fromisoformat(entry["expires"])}) for entry in entries
     )
     digest = hashlib.sha256(json.dumps([rules, entries], sort_keys=True).encode()).hexdigest()
-    return Policy(Origin(layers[-1].name, digest), options, rules, places, waivers)
+    return Policy(Origin(str(layers[-1].name), digest), options, rules, places, waivers)
 
 
 def peek_options(source: str | None) -> dict[str, Any]:
@@ -99,7 +100,7 @@ def _follow_extends(source: Source, parse: Parser = parse_document) -> Iterator[
             content["waivers"] = json.loads(json.dumps(content["waivers"], default=str))
         layer = Document("the policy dict", content)
     else:
-        layer = _read_document(os.fspath(source), "--policy", parse)
+        layer = _read_document(hide_signature(os.fspath(source)), "--policy", parse)
     for _ in range(MOST_LAYERS):
         yield layer
         parent = (

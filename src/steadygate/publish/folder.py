@@ -30,6 +30,8 @@ def clear_folder(folder: Path) -> list[Path]:
                 path.unlink()
             else:
                 moved.append(_set_aside(path))
+        if record and not any((folder / name).exists() for name in record):
+            (folder / RECORD).unlink()
     except OSError as error:
         raise _unwritable(folder, error) from error
     return moved

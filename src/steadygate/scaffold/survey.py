@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -69,7 +69,7 @@ def _is_category(column: Column) -> bool:
 
 def _find_target(given: dict[str, Any], data: Table, say: Callable[[str], None]) -> str:
     """Return the one column that the model does not read, and that its predictions follow."""
-    options = Options(**(given | {"baseline": NONE, "target": NONE}))
+    options = replace(Options(**given), baseline=NONE, target=NONE)
     ask = "It is unclear which column holds the labels. Name it with --target."
     with Launcher(options, say) as launcher:
         (source,) = launcher.open_models()
@@ -113,7 +113,7 @@ def _follows(column: Column, answers: Answers) -> bool:
             known.sum() > 2
             and np.corrcoef(column.numbers[known], predicted[known, 0])[0, 1] > FOLLOWS_PREDICTIONS
         )
-    if not 1 < len(labels.names) <= 2 * max(len(answers.classes), 2):
+    if answers.regressor or not 1 < len(labels.names) <= max(len(answers.classes), 2) + 1:
         return False
     # The share of the predictions' variance that lies between the column's values.
     centred, sizes = predicted - predicted.mean(axis=0), np.bincount(labels.codes)

@@ -5,17 +5,14 @@ import os
 import platform
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from steadygate.errors import GateError
-from steadygate.secrets import redact
-from steadygate.variables import installer_variables
+from steadygate.installer import run_uv
 
-BUILD_SECONDS = 1800
 SEAL = "contents.sha256"
 
 
@@ -40,12 +37,12 @@ def build_environment(
     with tempfile.TemporaryDirectory(dir=home.parent, prefix="building-") as scratch:
         draft, overrides = Path(scratch, "environment"), Path(scratch, "overrides.txt")
         overrides.write_text("\n".join(fixed))
-        _run_uv(["venv", "--relocatable", "--python", python, str(draft)], scratch, failure)
+        run_uv(["venv", "--relocatable", "--python", python, str(draft)], scratch, failure)
         arguments = [*packages, *(f"--requirements={path}" for path in files)]
         arguments += [f"--overrides={overrides.as_uri()}"] * bool(fixed)
         # The user's own list may name local paths; ours must not pick up a checkout's uv settings.
         folder = scratch if "--only-binary=:all:" in packages else str(Path.cwd())
-        _run_uv(["pip", "install", "--python", str(draft), *arguments], folder, failure)
+        run_uv(["pip", "install", "--python", str(draft), *arguments], folder, failure)
         (draft / SEAL).write_text(_list_contents(draft))
         if not _is_intact(home):
             shutil.rmtree(home, ignore_errors=True)
@@ -59,7 +56,7 @@ def build_environment(
 
 def has_python(version: str) -> bool:
     try:
-        _run_uv(["python", "find", "--no-project", version], tempfile.gettempdir(), "")
+        run_uv(["python", "find", "--no-project", version], tempfile.gettempdir(), "")
     except GateError:
         return False
     return True
@@ -95,24 +92,6 @@ def read_requirements(path: Path, seen: set[Path]) -> str:
         read_requirements(part, seen) for part in parts if part.is_file() and part not in seen
     )
     return "\n".join([text, *included])
-
-
-def _run_uv(arguments: Iterable[str], folder: str, failure: str) -> None:
-    from uv import find_uv_bin
-
-    try:
-        subprocess.run(
-            [find_uv_bin(), "--quiet", "--color", "never", *arguments],
-            cwd=folder,
-            env=installer_variables(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=BUILD_SECONDS,
-            check=True,
-        )
-    except subprocess.SubprocessError as error:
-        said = (getattr(error, "stderr", None) or b"").decode(errors="replace")
-        raise GateError(failure, detail=redact(said.strip())[-1500:] or None) from error
 
 
 def _cache_folder() -> Path:

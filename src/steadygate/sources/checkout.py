@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from steadygate.dvc_files import POINTER_ENDING, fetch_from_dvc
 from steadygate.errors import GateError
 from steadygate.git import ask_git, list_git
 from steadygate.revisions import (
@@ -26,13 +27,14 @@ class Comparison:
     """
 
     root: Path
+    commit: str
     entries: dict[str, TreeEntry]
     changed: frozenset[str]
 
     @staticmethod
     def of(root: Path, commit: str) -> "Comparison":
         changed = list_git(root, "diff", "--name-only", "--no-renames", commit, "--")
-        return Comparison(root, list_tree(root, commit), frozenset(changed))
+        return Comparison(root, commit, list_tree(root, commit), frozenset(changed))
 
 
 def copy_commit(comparison: Comparison, target: Path) -> set[Path]:
@@ -60,9 +62,28 @@ def copy_commit(comparison: Comparison, target: Path) -> set[Path]:
             resolve_pointer(root, copy)
     for name in _list_untracked(root):
         copy = target / name
-        if not (os.path.lexists(copy) or Path(f"{copy}.py") in held):
+        is_newer = name + POINTER_ENDING in comparison.changed
+        if not (is_newer or os.path.lexists(copy) or Path(f"{copy}.py") in held):
             _borrow(root / name, copy)
     return held
+
+
+def fetch_named_outputs(comparison: Comparison, target: Path) -> set[Path]:
+    """Add the changed DVC files that the commit's modules name. The others could be large."""
+    pointers = [
+        name
+        for name in comparison.changed & comparison.entries.keys()
+        if name.endswith(POINTER_ENDING)
+    ]
+    modules = (target / name for name in comparison.entries if pointers and name.endswith(".py"))
+    code = "\n".join(path.read_text("utf-8", "replace") for path in modules if path.is_file())
+    fetched = set()
+    for name in (pointer.removesuffix(POINTER_ENDING) for pointer in pointers):
+        if Path(name).name in code:
+            path = fetch_from_dvc(name, comparison.commit, name, "The baseline's code")
+            (shutil.copytree if path.is_dir() else shutil.copyfile)(path, target / name)
+            fetched |= {target / name, *(target / name).rglob("*")}
+    return fetched
 
 
 def _copy_submodule(folder: Path, commit: str, target: Path) -> set[Path]:

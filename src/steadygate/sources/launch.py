@@ -1,13 +1,15 @@
 """Works out what each source is and starts loading its model, before anything slow is imported."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from steadygate.downloads import keep_signature, keeping_downloads
 from steadygate.errors import GateError
 from steadygate.files import COMPRESSED_ENDINGS, hash_path, measure_path, require_file, table_format
 from steadygate.options import Options, is_none
@@ -95,6 +97,7 @@ class Launcher(ExitStack):
         self._workers: dict[object, WorkerProcess] = {}
         self._slots = map(str, itertools.count())
         self._released = ReleasedCode(options, self)
+        self.enter_context(keeping_downloads())
 
     def open_models(self) -> list[Stored | Loading]:
         """Return the candidate's source and any baseline's."""
@@ -147,13 +150,26 @@ class Launcher(ExitStack):
     def _start_file(self, role: str, purpose: str, name: str, path: Path) -> Loading:
         label = f"The {purpose} {name}"
         artifact = inspect_folder(path, label) if path.is_dir() else inspect_file(path, label)
-        holder = name if name.startswith(PREFIX) else str(path)
+        holder = str(path) if name.startswith(registry.PREFIXES) else name
         sides = [require_file(beside(holder, side), label) for side in artifact.side_files]
+        if any(
+            side != path.parent / name
+            for side, name in zip(sides, artifact.side_files, strict=True)
+        ):
+            artifact = replace(artifact, path=str(self._gather(path, artifact.side_files, sides)))
         digest = hash_texts(map(hash_path, [path, *sides])) if sides else hash_path(path)
         if purpose == role:
             require_pinned_files(role, name, getattr(self._options, f"{role}_sha256"), digest)
         origin = Origin(name, digest, bytes=sum(map(measure_path, [path, *sides])))
         return self._start(role, purpose, origin, artifact)
+
+    def _gather(self, path: Path, names: Sequence[str], sides: Sequence[Path]) -> Path:
+        """Put a model beside its side files, where they were fetched to different places."""
+        folder = Path(self.enter_context(TemporaryDirectory(prefix="steadygate-")))
+        for name, file in zip([path.name, *names], [path, *sides], strict=True):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / name)
+        return folder / path.name
 
     def _start(self, role: str, purpose: str, origin: Origin, artifact: Artifact) -> Loading:
         options, label = self._options, f"The {purpose} {origin.name}"
@@ -224,7 +240,11 @@ def _split_column(value: str) -> tuple[str, str | None]:
     """Split `preds.csv:score` into the file and its column."""
     name, _, pattern = value.rpartition(":")
     is_table = table_format(Path(name)) or ".json" in Path(name).suffixes
-    return (name, pattern) if is_table and not Path(value).exists() else (value, None)
+    return (
+        (keep_signature(name, value), pattern)
+        if is_table and not Path(value).exists()
+        else (value, None)
+    )
 
 
 def _is_table(path: Path) -> bool:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
+from steadygate.dvc_files import POINTER_ENDING
 from steadygate.errors import GateError, list_some
 from steadygate.git import find_commit, find_root, list_git
 from steadygate.options import Options
@@ -23,7 +24,7 @@ from steadygate.revisions import (
 )
 from steadygate.sources.accounts import hand_over, worker_account
 from steadygate.sources.artifacts import Artifact
-from steadygate.sources.checkout import Comparison, copy_commit
+from steadygate.sources.checkout import Comparison, copy_commit, fetch_named_outputs
 
 # No model reads these, so a change to them leaves the code the same.
 _NOT_CODE = re.compile(r"(^|/)(\.git[^/]*(/.*)?|[^/]*\.(md|rst)|steadygate\.ya?ml)$")
@@ -121,7 +122,8 @@ class ReleasedCode:
         assert self._comparison is not None
         options, root = self._options, self.working.root
         named = (options.candidate, options.data, options.history, options.out)
-        ours = [Path(name).resolve() for name in named if isinstance(name, str)]
+        files = [name for name in named if isinstance(name, str)]
+        ours = [Path(name + ending).resolve() for name in files for ending in ("", POINTER_ENDING)]
         return [
             name
             for name in self._comparison.changed
@@ -133,7 +135,7 @@ class ReleasedCode:
         assert self._comparison is not None
         scratch = TemporaryDirectory(prefix="steadygate-code-", ignore_cleanup_errors=True)
         copy = Path(self._cleanup.enter_context(scratch)).resolve()
-        held = copy_commit(self._comparison, copy)
+        held = copy_commit(self._comparison, copy) | fetch_named_outputs(self._comparison, copy)
         hand_over(copy, worker_account())
         return Code(self.working.root, self._revision, copy, frozenset(held))
 

@@ -43,7 +43,7 @@ class ReleasedTable:
                 continue
             ours, theirs = today.column_at(now), self.table.column_at(then)
             if len(shared):
-                changed = _differ(ours.take(shared), theirs.take(self.rows[shared])).any()
+                changed = bool(_differ(ours.take(shared), theirs.take(self.rows[shared])).any())
             else:
                 changed = _has_shifted(ours, theirs)
             differing += [name] if changed else []

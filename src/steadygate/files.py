@@ -54,8 +54,8 @@ def require_file(name: str, purpose: str) -> Path:
         )
     if head.startswith((b"outs:\n", b"outs:\r\n")):
         raise GateError(
-            f"{purpose}: {name} is a DVC pointer outside a repository. Run `dvc pull`, and name the file "
-            "that it fetches."
+            f"{purpose}: {name} is a DVC pointer outside a repository. Run `dvc pull`, and name "
+            "the file that it fetches."
         )
     return path
 

@@ -48,9 +48,13 @@ def find_target_branch() -> str | None:
         return f"origin/{target}"
     if default := find_default_branch():
         return f"origin/{default}"
-    head = ask_git("symbolic-ref", "--short", "refs/remotes/origin/HEAD")
-    usual = filter(None, (head, "origin/main", "origin/master", "main", "master"))
-    return next(filter(find_commit, usual), None)
+    # A clone of a single branch has that one as origin/HEAD, and may lack the target.
+    whole = "*" in (ask_git("config", "--get-all", "remote.origin.fetch") or "*")
+    head = ask_git("symbolic-ref", "--short", "refs/remotes/origin/HEAD") if whole else None
+    usual = filter(
+        None, (head, "origin/main", "origin/master", "main", "master", "trunk", "develop")
+    )
+    return next(filter(find_commit, usual), None if whole else "origin/main")
 
 
 def before_push(revision: str) -> str:
@@ -73,7 +77,8 @@ def find_in_repository(name: str) -> str | None:
         inside = split_revision(name)[1]
         start = ask_git("rev-parse", "--show-prefix") if inside.startswith(("./", "../")) else ""
         return posixpath.normpath(f"{start or ''}{inside}")
-    root, path = find_root(), Path(name).expanduser().resolve()
+    root, path = find_root(), Path(name).expanduser()
+    path = path.parent.resolve() / path.name if path.is_symlink() else path.resolve()
     return path.relative_to(root).as_posix() if root and path.is_relative_to(root) else None
 
 
@@ -86,7 +91,10 @@ def has_changed(path: str, revision: str) -> bool | None:
     ]
     if not tracked:
         return None
-    return bool(ask_git("diff", "--name-only", revision, "--", f":(top,literal){tracked[0]}"))
+    # A link may be the same and lead to a file that is not.
+    target = find_in_repository(str(((find_root() or Path()) / path).resolve())) or path
+    names = [f":(top,literal){name}" for name in (tracked[0], target)]
+    return bool(ask_git("diff", "--name-only", revision, "--", *names))
 
 
 def is_same_source(candidate: str, baseline: object) -> bool:

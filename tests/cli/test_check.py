@@ -13,7 +13,7 @@ from jsonschema import Draft202012Validator
 
 from kit import ROOT, check, customers, scores
 
-SCHEMA = Draft202012Validator(json.loads((ROOT / "gates/report.schema.json").read_text()))from steadygate.publish.folder import RECORD
+SCHEMA = Draft202012Validator(json.loads((ROOT / "gates/report.schema.json").read_text()))
 
 FOLDER = Path("steadygate-report")
 
@@ -217,4 +217,9 @@ def test_a_closed_pipe_changes_no_verdict(gate):
 
 def test_formats_may_be_both_listed_and_repeated(gate):
     gate("--format json,md --format junit")
-    assert {path.name for path in FOLDER.iterdir()} == {"report.json", "report.md", "junit.xml", RECORD}
+    assert {path.name for path in FOLDER.iterdir()} == {
+        "report.json",
+        "report.md",
+        "junit.xml",
+        RECORD,
+    }

@@ -275,3 +275,34 @@ def test_history_blocks_a_baseline_that_no_longer_gives_its_score():
     assert result(report, "baseline.score_shift").outcome == report.verdict == "block"
     other_rows = gate(baseline_code=".", history="runs.jsonl", data=draw(3))
     assert result(other_rows, "baseline.score_shift").outcome == "skipped"
+
+
+@pytest.mark.parametrize(
+    ("file", "head"),
+    [
+        ("steps.py", "import importlib; steps = importlib.import_module('spets'[::-1])"),
+        ("src/steps.py", "import steps"),
+    ],
+)
+def test_a_module_that_is_reached_in_a_roundabout_way(file, head):
+    write_code("x", file)
+    Path(file).with_name("__init__.py").touch()
+    score = release("steps.prepare(x)", head=head, folder="src")
+    write_code("x.assign(a=x.a / 12)", file)
+    assert_blocked(gate(), score)
+
+
+def test_a_table_that_was_moved_or_is_named_at_a_revision():
+    score = release()
+    edit_tables(lambda rows: rows.eval("b = b / 100"), ["val.csv"])
+    commit_all()
+    assert_blocked(gate(data="git:HEAD:val.csv"), score)
+    git("mv", "val.csv", "holdout.csv")
+    assert_blocked(gate(data="holdout.csv"), score)
+
+
+def test_only_a_change_that_leaves_the_model_alone_may_equal_the_baseline():
+    release()
+    Path("copy.joblib").write_bytes(Path("model.joblib").read_bytes())
+    assert gate(baseline="copy.joblib").verdict == "pass"
+    assert result(gate(candidate="copy.joblib"), "candidate.is_copy").outcome == "warn"

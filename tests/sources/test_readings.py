@@ -10,8 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 from kit import check, check_model, customers, fit_pipeline, refusal, result, scores, values
@@ -182,3 +185,34 @@ def test_a_lack_of_memory_is_not_blamed_on_the_file(monkeypatch, cli):
     monkeypatch.setattr("pyarrow.parquet.ParquetFile.read", exhausted)
     run = cli("check --candidate column:new --baseline column:old --data t.parquet --target y")
     assert (run.code, "ran out of memory" in run.err) == (2, True)
+
+
+def test_local_hours_are_never_quietly_taken_for_universal_ones():
+    start = pd.Timestamp("2026-01-01", tz="Europe/Paris")
+    DATA.assign(at=start + pd.to_timedelta(DATA.age * 77, "h")).to_csv("t.csv", index=False)
+    assert "local time" in refusal(check_model, lambda frame: frame["at"].dt.hour / 24, "t.csv")
+
+
+def test_digits_that_a_spreadsheet_stores_as_text():
+    rows = DATA.replace({"plan": {"basic": "1", "plus": "2", "pro": "3"}})
+    rows.to_excel("t.xlsx", index=False)
+    assert_reads(lambda frame: frame.plan.map({"1": 0.2, "3": 0.9}).fillna(0.5), rows, "t.xlsx")
+
+
+@pytest.mark.parametrize("before", [[], [FunctionTransformer(lambda rows: rows.copy())]])
+def test_a_booster_s_bands_are_found_though_its_trees_do_not_show_them(before):
+    bands = pd.cut(DATA.age, [0, 30, 50, 99, 999], labels=[10, 20, 30, 40], ordered=not before)
+    rows = DATA[["spend", "churn"]].assign(band=bands)
+    model = make_pipeline(*before, lightgbm.LGBMClassifier(n_estimators=5, verbose=-1))
+    model.fit(rows[["spend", "band"]], rows.churn)
+    rows.to_csv("t.csv", index=False)
+    expected = roc_auc_score(rows.churn, model.predict_proba(rows[["spend", "band"]])[:, 1])
+    assert values(check_model(model, "t.csv"))["candidate.roc_auc"] == pytest.approx(expected)
+
+
+def test_statsmodels_levels_and_offsets():
+    model = smf.glm("churn ~ age", DATA, family=sm.families.Binomial()).fit()
+    expected = roc_auc_score(DATA.churn == "No", model.predict(DATA))
+    assert values(check_model(model, DATA))["candidate.roc_auc"] == pytest.approx(expected)
+    rates = smf.glm("age ~ spend", DATA, family=sm.families.Poisson(), exposure=DATA.age).fit()
+    assert "an exposure" in refusal(check_model, rates, DATA, target="age")

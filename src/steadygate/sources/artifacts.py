@@ -85,7 +85,8 @@ class Artifact:
     `bounds` are further requirements, such as `xgboost<3.1`, and `python` is the version of Python
     that saved it. `words` are the names that the file mentions, modules among them; None if it
     could import anything. `side_files` lie beside it and hold part of it, and `folders` hold its
-    own code. `signature` gives the types of the features that its wrapping records, by name.
+    own code. `signature` gives the types of the features that its wrapping records, by name;
+    it can go without the `optional` ones.
     """
 
     format: str
@@ -98,6 +99,7 @@ class Artifact:
     side_files: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()
     signature: Mapping[str, str] = field(default_factory=dict)
+    optional: frozenset[str] = frozenset()
 
     @property
     def runs_code(self) -> bool:

@@ -13,7 +13,7 @@ from steadygate.errors import GateError, quote_some
 from steadygate.sources.channels import Reply
 from steadygate.sources.features import Features
 from steadygate.sources.launch import UnexplainedError
-from steadygate.sources.readings import AS_USUAL, Cells, Choices, list_choices
+from steadygate.sources.readings import AS_USUAL, Cells, Choices, as_categorical, list_choices
 from steadygate.sources.trials import STRANGE_NUMBER, Readings, Trial
 from steadygate.stats.arrays import Bools
 from steadygate.tables.table import Table
@@ -83,6 +83,14 @@ def prepare_feed(
         for name, cells in columns.items()
     }
 
+    for name, known, is_direct in _place_levels(about["loose_levels"], columns):
+        usual, categorical = choices[name], as_categorical(known)
+        choices[name] = (
+            Choices((categorical,))
+            if is_direct
+            else Choices(usual.rivals, (categorical, *usual.fallbacks))
+        )
+
     def finish(frame: pd.DataFrame) -> pd.DataFrame:
         return features.arrange(frame).assign(
             **{
@@ -137,6 +145,30 @@ def find_unseen_by_training(
     }
     counts = Counter({name: int(mask.sum()) for name, mask in masks.items()})
     return counts, np.logical_or.reduce(list(masks.values())) if masks else None
+
+
+def _place_levels(
+    loose: list[tuple[str | None, list[Any]]], columns: Mapping[str, Cells]
+) -> Iterator[tuple[str, list[Any], bool]]:
+    """Find the columns of a booster's categories that the worker could not place.
+
+    They have a name if other steps come first. Otherwise the booster takes the column directly, and
+    it is the only one that holds those values.
+    """
+    for name, packed in loose:
+        known = list(map(unpack_cell, packed))
+        reading = as_categorical(known)
+        fitting = (
+            [name]
+            if name
+            else [one for one, cells in columns.items() if _fits(reading.read(cells), cells.usual)]
+        )
+        if len(fitting) == 1 and fitting[0] in columns:
+            yield fitting[0], known, name is None
+
+
+def _fits(categorical: pd.Series, usual: pd.Series) -> bool:
+    return bool(categorical.notna().sum() >= 0.9 * usual.notna().sum() > 0)
 
 
 def _learn_categories(

@@ -44,7 +44,7 @@ def require_pinned_whole(role: str, name: str, pin: str | None, own: str, whole:
     """Refuse a source whose pin is neither its files' hash nor its whole hash."""
     if pin and _tidy(pin) not in {own, whole}:
         raise GateError(
-            f"The {role} {name} is the pinned file, but with its project code or column it has "
+            f"The {role} {name} is the pinned file, but with its code, column or output it has "
             f"the hash {whole}, not {pin}. Restore those, or update --{role}-sha256."
         )
 

@@ -45,6 +45,7 @@ def inspect_folder(folder: Path, label: str) -> Artifact:
         inputs = json.loads((description.get("signature") or {}).get("inputs") or "[]")
         named = [entry for entry in inputs if entry.get("type") != "tensor" and "name" in entry]
         signature = {entry["name"]: _TYPES.get(entry["type"], "object") for entry in named}
+        optional = frozenset(entry["name"] for entry in named if entry.get("required") is False)
         python = description["flavors"].get("python_function", {}).get("python_version")
     except (OSError, yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise GateError(
@@ -62,6 +63,7 @@ def inspect_folder(folder: Path, label: str) -> Artifact:
         versions=versions | artifact.versions,
         folders=folders,
         signature=signature,
+        optional=optional,
         python=python if re.fullmatch(VERSION.decode(), str(python)) else None,
     )
 

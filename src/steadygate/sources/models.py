@@ -63,9 +63,9 @@ class Model:
             libraries=about["libraries"],
             settings=hide_secret_settings(about["settings"]) or None,
         )
-        self._about: Reply = about | {
-            "features": about["features"] or list(source.artifact.signature)
-        }
+        lacking = {name for name in source.artifact.optional if data.find(name) is None}
+        signed = [name for name in source.artifact.signature if name not in lacking]
+        self._about: Reply = about | {"features": about["features"] or signed}
         self.features: Features = (
             choose_features(self.role, self.label, self._about, data, options, prediction_columns)
             if self._about["features"] or not like

@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import decimal
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -20,6 +21,7 @@ from steadygate.worker.model import CATEGORY, DATE, TEXT
 
 # pandas writes the dates of a JSON file as milliseconds. These are 1973 and 2096.
 EARLIEST_MILLISECONDS, LATEST_MILLISECONDS = 1e11, 4e12
+_OFFSET = r"(?<=\d)([+-]\d\d:\d\d)$"
 _LOSES_ITS_START = r"[+0]\d"
 
 
@@ -43,7 +45,9 @@ class Cells:
         if self.written is None:
             return np.zeros(len(self.usual), bool)
         lost = self.usual.isna() & (self.written != "")
-        if self.usual.dtype.kind in "iuf":
+        if self.usual.dtype.kind in "biuf" and self.place in self.table.stored_as_text:
+            lost |= self.written != ""
+        elif self.usual.dtype.kind in "iuf":
             lost |= self.written.str.match(_LOSES_ITS_START)
         return lost.to_numpy(bool)
 
@@ -87,6 +91,14 @@ def list_choices(cells: Cells, kind: str | None, levels: Sequence[Any]) -> Choic
     return _list_open_choices(cells, texts)
 
 
+def as_categorical(levels: Sequence[Any]) -> Reading:
+    def read(cells: Cells) -> pd.Series:
+        matched = _match_levels(levels, cells)
+        return pd.Series(pd.Categorical(matched.where(matched.isin(levels)), list(levels)))
+
+    return Reading("a categorical", read)
+
+
 def _list_open_choices(cells: Cells, texts: tuple[Reading, ...]) -> Choices:
     """Return the readings for a model that records nothing about the column."""
     usual, rivals, fallbacks = cells.usual, [AS_USUAL], []
@@ -98,8 +110,12 @@ def _list_open_choices(cells: Cells, texts: tuple[Reading, ...]) -> Choices:
     if not cells.table.keeps_dates:
         for reading in _list_date_readings(cells, ["us", "ns"]):
             (rivals if "%" not in reading.name else fallbacks).append(reading)
+        if usual.dtype.kind == "O" and re.match(r"-?\d+ days?\b|-?P\d+DT", str(usual.iloc[0])):
+            fallbacks.append(AS_DURATIONS)
         fallbacks += {"i": [AS_FLOATS], "f": [AS_INTEGERS]}.get(usual.dtype.kind, [])
-    if usual.dtype.kind == "O" and usual.hasnans:
+    if usual.dtype == object and usual.hasnans and not (is_text or cells.table.keeps_none):
+        rivals.insert(0, WITH_NAN)  # A file has one kind of missing cell, and Python has two.
+    elif usual.dtype.kind == "O" and usual.hasnans:
         fallbacks += [AS_FILLED_TEXT] if is_text else []
         fallbacks.append(WITH_NONE)
     first = usual.dropna()[:1].tolist() if usual.dtype == object else []
@@ -135,13 +151,23 @@ def _list_date_readings(cells: Cells, units: list[str]) -> tuple[Reading, ...]:
         layouts += list_date_layouts(known.astype(str))
     elif len(known) and known.dtype.kind in "if" and not cells.table.is_text:
         layouts += [None] if known.between(EARLIEST_MILLISECONDS, LATEST_MILLISECONDS).all() else []
-    return tuple(
+    readings = tuple(
         Reading(
             f"dates like {layout} in {unit}" if layout and "%" in layout else f"dates in {unit}",
             partial(_as_dates, layout, unit),
         )
         for layout in layouts
         for unit in units
+    )
+    # Offsets that follow summer time do not name their zone, so only the moment or the hour holds.
+    if layouts and layouts[0] and known.astype(str).str.extract(_OFFSET)[0].nunique() > 1:
+        return (*readings, Reading("dates in local time", _as_local_times))
+    return readings
+
+
+def _as_local_times(cells: Cells) -> pd.Series:
+    return pd.to_datetime(
+        cells.usual.str.replace(_OFFSET, "", regex=True), format="mixed", utc=True
     )
 
 
@@ -165,7 +191,8 @@ def _match_levels(levels: Sequence[Any], cells: Cells) -> pd.Series:
     has_nan = any(isinstance(level, float) and math.isnan(level) for level in levels)
     missing = None if None in levels and not has_nan else math.nan
     codes, distinct = pd.factorize(usual if written is None else written)
-    if written is None and all(map(known.__contains__, distinct)) and missing is not None:
+    as_given = cells.table.keeps_none or not usual.hasnans
+    if written is None and as_given and all(map(known.__contains__, distinct)):
         return usual
     if written is not None and "" in known and "" in distinct and len(known) < len(levels):
         raise GateError(
@@ -214,6 +241,8 @@ AS_PADDED_TEXT = Reading("text with its leading space", partial(_as_text, start=
 AS_FILLED_TEXT = Reading("text that is never missing", _as_filled_text)
 AS_INTEGERS = Reading("whole numbers", partial(_convert, "int64"))
 AS_FLOATS = Reading("floats", lambda cells: cells.usual.astype(float))
+AS_DURATIONS = Reading("durations", lambda cells: pd.to_timedelta(cells.usual, errors="coerce"))
+WITH_NAN = Reading("having NaN where missing", lambda cells: cells.usual.mask(cells.usual.isna()))
 WITH_NONE = Reading(
     "text with None where missing",
     lambda cells: cells.usual.astype(object).where(cells.usual.notna(), None),

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from steadygate.dvc_files import POINTER_ENDING
@@ -25,6 +25,7 @@ from steadygate.revisions import (
 from steadygate.sources.accounts import hand_over, worker_account
 from steadygate.sources.artifacts import Artifact
 from steadygate.sources.checkout import Comparison, copy_commit, fetch_named_outputs
+from steadygate.sources.reach import Reach, find_reach
 
 # No model reads these, so a change to them leaves the code the same.
 _NOT_CODE = re.compile(r"(^|/)(\.git[^/]*(/.*)?|[^/]*\.(md|rst)|steadygate\.ya?ml)$")
@@ -35,13 +36,15 @@ class Code:
     """Where a model's project code is. `name` says so to a reader.
 
     The working tree is at `root`. A baseline whose code differs runs in a `copy` of the project.
-    `held` lists the files that its revision holds, if it has one.
+    `held` lists the files that its revision holds, if it has one. Without a copy, the baseline is
+    taken to use none of the `changed` ones.
     """
 
     root: Path
     name: str | None = None
     copy: Path | None = None
     held: frozenset[Path] | None = None
+    changed: frozenset[Path] = frozenset()
 
     @property
     def folder(self) -> Path:
@@ -79,20 +82,47 @@ class ReleasedCode:
             return self.working
         if self._comparison is None:
             # Only a baseline that uses the project's code needs the missing revision.
-            if self._list_reachable(artifact, list_git(self.working.root, "ls-files")) is None:
+            if self._reach(artifact, list_git(self.working.root, "ls-files")) is None:
                 return self.working
             raise GateError(
                 f"The baseline must run with the project's code as it was released, but this "
                 f"checkout has no revision {self._revision!r}. {FETCH_ADVICE} If the code is the "
                 "same for both models, say --baseline-code ."
             )
-        reachable = self._list_reachable(artifact, self._comparison.entries)
-        if reachable is None:
+        entries, changed = self._comparison.entries, self._comparison.changed
+        if (reach := self._reach(artifact, entries)) is None:
             return self.working
-        if any(name in reachable or not name.endswith(".py") for name in self._changes):
+        if any(self._could_matter(name, reach) for name in changed):
             return self._copy
-        held = frozenset(self.working.root / name for name in self._comparison.entries)
-        return Code(self.working.root, self._revision, held=held)
+        root = self.working.root
+        held, stale = (frozenset(root / name for name in names) for names in (entries, changed))
+        return Code(root, self._revision, held=held, changed=stale)
+
+    def _reach(self, artifact: Artifact, files: Iterable[str]) -> Reach | None:
+        comparison = self._comparison
+        entries = comparison.entries if comparison else {}
+        submodules = {name for name, entry in entries.items() if entry.mode == SUBMODULE_MODE}
+        modules = {name for name in files if name.endswith(".py")}
+        changed = comparison.changed if comparison else frozenset()
+        return find_reach(
+            artifact, self._options.imports, self.working.root, modules, submodules, changed
+        )
+
+    def _could_matter(self, name: str, reach: Reach) -> bool:
+        """Whether the baseline could use a changed file."""
+        options, path = self._options, self.working.root / name.removesuffix(POINTER_ENDING)
+
+        def is_among(*named: object) -> bool:
+            return any(
+                isinstance(one, str) and path.is_relative_to(Path(one).resolve()) for one in named
+            )
+
+        if name.endswith(".py"):
+            return name in reach.modules
+        if _NOT_CODE.search(name) or is_among(options.history, options.out):
+            return False
+        # The gate reads these itself, and code that reads them too must name them.
+        return not is_among(options.candidate, options.data) or reach.mentions(path.name)
 
     @cached_property
     def _repository(self) -> Path | None:
@@ -117,20 +147,6 @@ class ReleasedCode:
         return Comparison.of(self.working.root, commit) if commit else None
 
     @cached_property
-    def _changes(self) -> list[str]:
-        """The changed files, less those that only the gate reads."""
-        assert self._comparison is not None
-        options, root = self._options, self.working.root
-        named = (options.candidate, options.data, options.history, options.out)
-        files = [name for name in named if isinstance(name, str)]
-        ours = [Path(name + ending).resolve() for name in files for ending in ("", POINTER_ENDING)]
-        return [
-            name
-            for name in self._comparison.changed
-            if not (_NOT_CODE.search(name) or any(map((root / name).is_relative_to, ours)))
-        ]
-
-    @cached_property
     def _copy(self) -> Code:
         assert self._comparison is not None
         scratch = TemporaryDirectory(prefix="steadygate-code-", ignore_cleanup_errors=True)
@@ -149,38 +165,21 @@ class ReleasedCode:
         whole = (folder / here.relative_to(self.working.root)).is_dir()
         return Code(self.working.root if whole else here, name, folder)
 
-    def _list_reachable(self, artifact: Artifact, files: Iterable[str]) -> set[str] | None:
-        """Return the modules that a model could import, or None if it runs no project code.
-
-        A module counts if the model names it, or if a module that counts mentions its name. That
-        errs towards a second worker, which costs only time.
-        """
-        entries = self._comparison.entries if self._comparison else {}
-        submodules = {name for name, entry in entries.items() if entry.mode == SUBMODULE_MODE}
-        modules = {name for name in files if name.endswith(".py")} | submodules
-        if artifact.words is None:
-            return modules
-        words = _split_words(" ".join(self._options.imports))
-        words |= _split_words(" ".join(artifact.words)) if artifact.holds_code else set()
-        packages = {name.removesuffix("/__init__.py") for name in modules} - modules
-        packages.discard(Path.cwd().resolve().relative_to(self.working.root).as_posix())
-        found = {name for name in modules if artifact.words & set(_list_spellings(name, packages))}
-        reachable: set[str] = set()
-        while found := found | submodules | {name for name in modules if _is_named(name, words)}:
-            if not (found := found - reachable):
-                break
-            reachable |= found
-            for path in (self.working.root / name for name in found):
-                words |= set(path.relative_to(self.working.root).parent.parts[-1:])
-                words |= _split_words(path.read_text("utf-8", "replace") if path.is_file() else "")
-        return reachable if reachable or artifact.holds_code or self._options.imports else None
-
 
 def describe_code(code: Code, used: Collection[Path]) -> Iterator[str]:
     """Say which code the baseline got, given the project files that it `used`."""
-    if code.name is None or not used:
+    if not used:
+        return
+    if code.name is None:
+        yield "The baseline ran with the project code of the working directory."
         return
     if code.copy is None:
+        if stale := sorted(path.relative_to(code.root) for path in code.changed & set(used)):
+            raise GateError(
+                f"The baseline used {list_some(stale)} from the working directory, which differs "
+                f"at {code.name}. Check that revision out, and name its folder with "
+                "--baseline-code."
+            )
         yield f"The baseline's project code is the same at {code.name} as here."
         return
     differing, borrowed = [], []
@@ -207,19 +206,3 @@ def describe_code(code: Code, used: Collection[Path]) -> Iterator[str]:
             f"The baseline took what {code.name} does not hold from the working directory: "
             f"{list_some(borrowed)}."
         )
-
-
-def _list_spellings(module: str, packages: Collection[str]) -> list[str]:
-    """Return each dotted name that a file could be imported by. None starts inside a package."""
-    parts = module.removesuffix(".py").removesuffix("/__init__").split("/")
-    starts = (start for start in range(len(parts)) if "/".join(parts[:start]) not in packages)
-    return [".".join(parts[start:]) for start in starts]
-
-
-def _is_named(module: str, words: Collection[str]) -> bool:
-    path = PurePosixPath(module)
-    return any(part in words for part in (path.stem, *path.parent.parts) if part != "__init__")
-
-
-def _split_words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))

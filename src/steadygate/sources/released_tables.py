@@ -2,10 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
 from steadygate.errors import GateError
+from steadygate.git import ask_git, find_root, list_git
 from steadygate.options import Options, is_none
 from steadygate.report import Origin
 from steadygate.revisions import PREFIX, find_in_repository, has_changed, split_revision
@@ -17,6 +20,7 @@ from steadygate.tables.table import Table
 
 # A column shows whether two tables line up only if its value changes this often from row to row.
 FEWEST_CHANGES = 10
+MOST_REMOVED_TABLES = 3
 # Newer rows drift a little. A change of unit moves a larger share of them than this.
 SHIFTED_SHARE = 0.15
 
@@ -74,12 +78,40 @@ def read_at_release(today: Table, name: object, options: Options) -> ReleasedTab
     if not (isinstance(name, str) and isinstance(baseline, str) and baseline.startswith(PREFIX)):
         return None
     revision = split_revision(baseline)[0]
-    inside = None if name.startswith(PREFIX) else find_in_repository(name)
-    if not (inside and has_changed(inside, revision)):
-        return None
-    source = f"{PREFIX}{revision}:{inside}"
+    found = (
+        _match(today, f"{PREFIX}{revision}:{path}", options)
+        for path in _list_earlier(name, revision)
+    )
+    first = next(found, None)
+    return next((one for one in chain([first], found) if one and one.holds_all_rows), first)
+
+
+def _list_earlier(name: str, revision: str) -> list[str]:
+    """Return the table's path if it differed at a revision, or where it may have moved from."""
+    path = find_in_repository(name)
+    changed = has_changed(path, revision) if path else False
+    if path and changed is not None and name.startswith(PREFIX):
+        versions = (f"{one}:{path}" for one in (revision, split_revision(name)[0]))
+        changed = len({ask_git("rev-parse", "--verify", one) for one in versions}) > 1
+    if changed is None:
+        removed = list_git(
+            find_root() or Path(),
+            "diff",
+            "--name-only",
+            "--no-renames",
+            "--diff-filter=D",
+            revision,
+        )
+        return [one for one in removed if Path(one).suffix == Path(name).suffix][
+            :MOST_REMOVED_TABLES
+        ]
+    return [str(path)] if changed else []
+
+
+def _match(today: Table, source: str, options: Options) -> ReleasedTable:
     table, origin = read_table(source, "The baseline's table", role_columns(options))
-    rows = np.arange(today.rows) if table.rows == today.rows else np.full(today.rows, -1)
+    # Rows may have been added to the end, or taken from it.
+    rows = np.where(np.arange(today.rows) < table.rows, np.arange(today.rows), -1)
     joined = bool(options.id) and all(
         one.find(str(options.id)) is not None for one in (today, table)
     )

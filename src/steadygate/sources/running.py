@@ -77,7 +77,10 @@ def run_models(
     _refuse_misread(models, feeds, answers, options)
 
     used = _list_used_files(models)
-    origins = {role: _identify(model, used[role], options) for role, model in models.items()}
+    origins = {
+        role: _identify(model, used[role], answers[role].chosen, options)
+        for role, model in models.items()
+    }
     notes = [*_describe_features(models, answers)]
     differing: list[list[str]] = [[] for _ in tables]
     if baseline := models.get("baseline"):
@@ -194,13 +197,14 @@ def _is_left_alone(
     return is_same_source(candidate, baseline)
 
 
-def _identify(model: Model, used: set[Path], options: Options) -> Origin:
+def _identify(model: Model, used: set[Path], chosen: bool, options: Options) -> Origin:
     """Return a model's origin, with the project files that it used in its hash."""
     origin, digests = model.origin, sorted(map(hash_path, used))
     if model.source.artifact.format == "factory":
         return replace(origin, sha256=hash_texts([origin.name, *digests]))
     if origin.sha256 is None:
         return origin
+    digests += [f"output {options.output}"] if chosen else []
     whole, pin = extend_hash(origin.sha256, digests), getattr(options, f"{model.role}_sha256")
     require_pinned_whole(model.role, origin.name, pin, origin.sha256, whole)
     return replace(origin, sha256=whole)

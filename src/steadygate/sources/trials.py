@@ -153,11 +153,15 @@ class Trial:
         # A model knows a text only from training, but may react to any number or missing cell.
         if len(known) == 1 and (exact or all(known.values())):
             return next(iter(known))
-        cells = self._columns[name]
+        cells, fix = (
+            self._columns[name],
+            "Give the table as Parquet, which keeps the types of training.",
+        )
+        if cells.table.keeps_dates:
+            fix = "Have the model treat both alike, or pass the DataFrame to steadygate.check."
         raise GateError(
             f"{label} answers differently if {cells.table.column_at(cells.place).where} is read as "
-            f"{distinct[0].name} or as {distinct[1].name}, and records neither. Give the table as "
-            "Parquet, which keeps the types of training."
+            f"{distinct[0].name} or as {distinct[1].name}, and records neither. {fix}"
         )
 
 

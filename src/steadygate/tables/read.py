@@ -80,7 +80,7 @@ def _read_lines(name: str, path: Path, _: Sequence[str]) -> Table:
     text = to_utf8(name, _read_bytes(path)).strip()
     lines = [line for line in text.splitlines() if line.strip()]
     records = json.loads(text if text.startswith(b"[") else b"[" + b",\n".join(lines) + b"]")
-    return FrameTable(name, pd.DataFrame(records), keeps_dates=False)
+    return FrameTable(name, pd.DataFrame(records), from_json=True)
 
 
 def _read_workbook(name: str, path: Path, expected: Sequence[str]) -> Table:

@@ -30,10 +30,16 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
 
 
 class Table(ABC):
-    """Named columns of equal length. `notes` say what was left out in reading them."""
+    """Named columns of equal length. `notes` say what was left out in reading them.
+
+    A table that `is_text` has no types, though a spreadsheet marks what is `stored_as_text`. Only a
+    DataFrame `keeps_none` apart from NaN.
+    """
 
     is_text = False
     keeps_dates = True
+    keeps_none = False
+    stored_as_text: frozenset[int] = frozenset()
     notes: tuple[str, ...] = ()
 
     def __init__(self, name: str, columns: Sequence[str], rows: int) -> None:
@@ -148,12 +154,13 @@ class ArrowTable(Table):
 class FrameTable(Table):
     """A DataFrame. Only the columns in use are converted."""
 
-    def __init__(self, name: str, frame: pd.DataFrame, *, keeps_dates: bool = True) -> None:
+    def __init__(self, name: str, frame: pd.DataFrame, *, from_json: bool = False) -> None:
         super().__init__(name, [str(column) for column in frame.columns], len(frame))
-        self._frame, self.keeps_dates = frame, keeps_dates
+        self._frame = frame
+        self.keeps_dates = self.keeps_none = not from_json
 
     def take(self, rows: Ints) -> Table:
-        return FrameTable(self.name, self._frame.iloc[rows], keeps_dates=self.keeps_dates)
+        return FrameTable(self.name, self._frame.iloc[rows], from_json=not self.keeps_dates)
 
     def cells(self, place: int) -> Any:
         series = self._frame.iloc[:, place]

@@ -17,8 +17,8 @@ _LATER_THAN_MIDNIGHT = r"\d{4}-\d\d-\d\d (?!00:00:00$)\d\d:"
 
 
 def read_workbook(name: str, path: Path, expected: Sequence[str]) -> Table:
-    book = pd.read_excel(path, None, header=None, dtype=str, na_filter=False, engine="calamine")
-    sheets = {title: sheet for title, sheet in book.items() if sheet.size}
+    book = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="calamine")
+    sheets = {title: sheet.map(str) for title, sheet in book.items() if sheet.size}
     wanted = {column.strip().casefold() for column in expected}
     fitting = [
         title
@@ -33,7 +33,14 @@ def read_workbook(name: str, path: Path, expected: Sequence[str]) -> Table:
         )
     sheet = _restore_error_cells(sheets[fitting[0]], path, fitting[0]).apply(_shorten_dates)
     text = sheet.to_csv(header=False, index=False, quoting=csv.QUOTE_ALL)
-    return read_delimited(name, text.encode(), expected)
+    table = read_delimited(name, text.encode(), expected)
+    typed = book[fitting[0]][-table.rows :]
+    table.stored_as_text = frozenset(
+        place
+        for place in range(typed.shape[1])
+        if pd.api.types.infer_dtype(typed[place]) == "string"
+    )
+    return table
 
 
 def _shorten_dates(cells: pd.Series) -> pd.Series:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -66,6 +67,8 @@ def choose_output(answer: Answer, wanted: str | None) -> Answer:
     if wanted is None and "otherwise" in answer:
         return {**answer["otherwise"], "choices": names[:MOST_CHOICES_SHOWN]}
     chosen = {**{str(place): name for place, name in enumerate(names)}, **dict(zip(names, names))}
+    if wanted and wanted not in chosen and re.fullmatch(r"0?\.\d+", wanted):
+        wanted = f"{float(wanted):g}"
     if wanted not in chosen:
         fault = "gives several outputs" if wanted is None else f"has no output {wanted!r}"
         shown = ", ".join(map(repr, names[:MOST_CHOICES_SHOWN]))

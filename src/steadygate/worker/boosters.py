@@ -17,6 +17,9 @@ from .pipelines import package_of
 
 # With these objectives each class has a model of its own, so the scores do not sum to 1.
 ONE_AGAINST_ALL = ("multiclassova", "multiclass_ova", "ova", "ovr")
+_XGBOOST_TYPES = dict(
+    enumerate(["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"], 9)
+)
 PROBED_ROWS, PROBED_VALUES = 200, 2000
 # In percent. Predictions on some hundred rows are sure to show a feature of this importance.
 NOTICEABLE_IMPORTANCE = 2.0
@@ -45,6 +48,14 @@ def categories_of(estimator: Any) -> dict[int, list[Any] | None]:
             )
             return dict(zip(places, known))
     return {}
+
+
+def leave_open_if_unplaced(model: Model, booster: Any) -> Model:
+    """Leave it to the gate to find the columns of categories that LightGBM's trees do not show."""
+    lists = getattr(booster, "pandas_categorical", None) or []
+    if lists and not model.categoricals:
+        model.types, model.loose_levels = {}, [(None, known) for known in lists]
+    return model
 
 
 def recorded_names(estimator: Any) -> Any:
@@ -111,7 +122,8 @@ def adapt_lightgbm(booster: Any) -> Model:
     unknown = objective in {"custom", "cross_entropy", "lambdarank", "rank_xendcg"}
     names, width = real_names(booster.feature_name()), booster.num_feature()
     categories = _lightgbm_categories(booster)
-    return _describe(predict, names, width, categories, regressor=not (classifies or unknown))
+    model = _describe(predict, names, width, categories, regressor=not (classifies or unknown))
+    return leave_open_if_unplaced(model, booster)
 
 
 def _describe(
@@ -180,7 +192,8 @@ def _xgboost_categories(booster: Any) -> dict[int, list[Any] | None]:
 def _decode_categories(stored: dict[str, Any]) -> list[Any] | None:
     values = stored["values"]
     if "offsets" not in stored:
-        return list(values)
+        # XGBoost refuses categories of another width than it was trained on.
+        return list(np.array(values, _XGBOOST_TYPES.get(stored.get("type", 0))))
     # XGBoost 3.1 and 3.2 count characters as bytes, which garbles names outside ASCII.
     if not values or not all(0 <= byte < 128 for byte in values):
         return None

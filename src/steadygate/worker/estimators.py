@@ -80,6 +80,15 @@ def _adapt_estimator(estimator: Any) -> Model:
     for reader, places in find_readers(estimator, list(range(width))) if width else ():
         _learn_from(reader, places, model)
     model.types = {place: kind for place, kind in model.types.items() if place not in model.levels}
+    last = last_step(estimator)
+    if last is first_step(estimator):
+        return boosters.leave_open_if_unplaced(model, getattr(last, "_Booster", None))
+    inner = _feature_names(last) or []
+    model.loose_levels = [
+        (inner[at], known)
+        for at, known in boosters.categories_of(last).items()
+        if known and inner and not model.categoricals
+    ]
     return model
 
 
@@ -159,9 +168,7 @@ def predict_with(estimator: Any, frame: pd.DataFrame) -> Answer:
 
 def _score(estimator: Any, features: Any, classes: list[Any]) -> tuple[Any, str]:
     if hasattr(estimator, "predict_proba"):
-        objective = getattr(last_step(estimator), "objective", None)
-        raw = objective in (*boosters.ONE_AGAINST_ALL, "binary:logitraw")
-        return estimator.predict_proba(features), "raw" if raw else "probabilities"
+        return estimator.predict_proba(features), "probabilities"
     if hasattr(estimator, "decision_function") and not _scores_pairs(estimator, classes):
         return estimator.decision_function(features), "raw"
     return None, "none"

@@ -86,6 +86,7 @@ class Host:
             "unused": list(model.unused),
             "types": list(model.types.items()),
             "levels": [(at, _pack_levels(known)) for at, known in model.levels.items()],
+            "loose_levels": [(name, _pack_levels(known)) for name, known in model.loose_levels],
             "unknown_categories": [at for at in model.categoricals if at not in model.levels],
             "likely_features": list(model.likely_features),
             "regressor": model.regressor,

@@ -34,6 +34,8 @@ TRUSTED_TYPES = frozenset(
         "sklearn.tree._tree.Tree",
         "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
         "sklearn.compose._column_transformer._RemainderColsList",
+        "sklearn.calibration._CalibratedClassifier",
+        "sklearn.calibration._SigmoidCalibration",
         "lightgbm.basic.Booster",
         "lightgbm.sklearn.LGBMClassifier",
         "lightgbm.sklearn.LGBMRegressor",
@@ -134,7 +136,15 @@ def _load_lightgbm(spec: Spec) -> Any:
 
 def _load_pyfunc(spec: Spec) -> Model:
     model = library("mlflow.pyfunc").load_model(spec["path"])
-    return Model(lambda frame: from_output(model.predict(frame)), anonymous=True)
+    schema = model.metadata.get_input_schema()
+    if schema is None or not schema.is_tensor_spec() or schema.has_input_names():
+        return Model(lambda frame: from_output(model.predict(frame)), anonymous=True)
+    (tensor,) = schema.inputs
+    return Model(
+        lambda frame: from_output(model.predict(frame.to_numpy(tensor.type))),
+        width=tensor.shape[-1] if tensor.shape[-1] > 0 else None,
+        anonymous=True,
+    )
 
 
 def _call_factory(spec: Spec) -> Any:

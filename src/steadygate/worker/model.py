@@ -25,7 +25,8 @@ class Model:
 
     `features` are their names, if known, and `width` is their number. `unused` ones may be absent.
     By place, `types` says what a feature was in training and `levels` which values it had. The
-    `categoricals` must arrive as pandas categoricals of just those levels.
+    `categoricals` must arrive as pandas categoricals of just those levels. `loose_levels` are a
+    booster's categories whose place is unknown, with their name there if that is known.
     Classes are `anonymous` if they are only the numbers of a score's columns.
     """
 
@@ -36,6 +37,7 @@ class Model:
     types: dict[int, str] = field(default_factory=dict)
     levels: dict[int, list[Any]] = field(default_factory=dict)
     categoricals: Sequence[int] = ()
+    loose_levels: Sequence[tuple[str | None, list[Any]]] = ()
     likely_features: Sequence[str] = ()
     find_inner_unseen: Callable[[pd.DataFrame], Unseen] = lambda _: ()
     estimator: Any = None

@@ -12,6 +12,7 @@ from .answers import Answer, from_amounts, from_output, from_outputs, plain_arra
 from .faults import ModelError, library
 from .model import NUMBER, TEXT, Model
 
+OUTLIER_CLASSES = [-1, 1]
 _TYPES = {"float": "float32", "double": "float64", "string": "object"}
 # Operators that move cells about and leave their values alone.
 _MOVING = {"ArrayFeatureExtractor", "Cast", "Concat", "Flatten", "Gather", "Identity", "Reshape"}
@@ -25,6 +26,8 @@ def load_onnx(path: str) -> Model:
     nodes = library("onnx").load(path, load_external_data=False).graph.node
     classes = _find_classes(nodes)
     regressor = classes is None and any(node.op_type.endswith("Regressor") for node in nodes)
+    if regressor and any("int" in entry.type for entry in session.get_outputs()):
+        classes, regressor = OUTLIER_CLASSES, False  # An isolation forest is built from regressors.
     per_column = all(list(entry.shape[1:]) in ([], [1]) for entry in inputs)
     if len(inputs) > 1 and not per_column:
         raise ModelError(
@@ -133,7 +136,7 @@ def _pair(labels: Any, output: Any, classes: list[Any] | None) -> Answer:
     classes = list(output.columns) if isinstance(output, pd.DataFrame) else classes
     scores = np.asarray(output, float).reshape(len(labels), -1)
     if scores.shape[1] == 1:
-        probable = scores.min() >= 0 and scores.max() <= 1
+        probable = classes is not OUTLIER_CLASSES and scores.min() >= 0 and scores.max() <= 1
         scores = np.column_stack([1 - scores if probable else -scores, scores])
     classes = classes or list(range(scores.shape[1]))
     if len(classes) == 2 and scores.min() < -1e-5:

@@ -17,6 +17,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 _PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
+_CACHES = {".git", ".cache", ".local", ".pyenv"}
 _INSTALLED = {"site-packages", "dist-packages"}
 
 
@@ -124,7 +125,7 @@ class Project:
             return False
         folders = path.relative_to(top).parts[:-1]
         return not _INSTALLED & set(path.parts) and not any(
-            name.startswith(".") or name.endswith("-info") for name in folders
+            name in _CACHES or name.endswith("-info") for name in folders
         )
 
     def _is_ours(self, path: Path) -> bool:
@@ -136,17 +137,19 @@ class Project:
 
     def _find_homes(self) -> Iterator[Path]:
         """Yield the project's folders that packages are installed from (PEP 610)."""
-        folders = [self._start]
+        if any((self._start / name).is_file() for name in _PACKAGING):
+            yield self._start / "src" if (self._start / "src").is_dir() else self._start
         for entry in sys.path:
             for record in Path(entry).glob("*.dist-info/direct_url.json"):
-                address = urlsplit(json.loads(record.read_bytes())["url"])
-                folders.append(Path(unquote(address.path)))
-        for folder in folders:
-            inside = (one for one in (folder, *folder.parents) if one.is_relative_to(self._root))
-            for home in inside:
-                if any((home / name).is_file() for name in _PACKAGING):
-                    yield home / "src" if (home / "src").is_dir() else home
-                    break
+                source = Path(unquote(urlsplit(json.loads(record.read_bytes())["url"]).path))
+                inside = (
+                    one for one in (source, *source.parents) if one.is_relative_to(self._root)
+                )
+                packaged = (
+                    one for one in inside if any((one / name).is_file() for name in _PACKAGING)
+                )
+                if project := next(packaged, None):
+                    yield from _find_sources(project, record.with_name("RECORD").read_text("utf-8"))
 
     def _list_fallbacks(self, name: str, path: Sequence[str]) -> list[str]:
         """Return where else a package of the copy may have a module that the copy lacks."""
@@ -166,6 +169,13 @@ def enter_project(root: str, start: str, copy: str | None) -> Project:
 @cache
 def _listen(project: Project) -> None:
     sys.addaudithook(project.on_event)
+
+
+def _find_sources(project: Path, installed: str) -> set[Path]:
+    """Return the project's folders that hold the installed files, going by the first few."""
+    modules = re.findall(r"(?m)^\w[^,]*\.py(?=,)", installed)[:20]
+    folders = [project, *(one for one in project.iterdir() if one.is_dir() and one.name != "build")]
+    return {folder for folder in folders if any((folder / name).is_file() for name in modules)}
 
 
 def _source_of(name: str) -> Path:

@@ -9,14 +9,22 @@ import numpy as np
 import pandas as pd
 
 from .answers import Answer, from_output, from_scores, plain_list
+from .faults import ModelError
 from .model import DATE, NUMBER, TEXT, Model
 
 _BINARY = ("Logit", "Probit", "Binomial")
+_CONSTANTS = ("const", "Intercept")
 _QUOTED = r"""Q\(\s*["'](.*?)["']\s*\)"""
 
 
 def adapt_statsmodels(results: Any) -> Model:
     model = results.model
+    for term in ("offset", "exposure"):
+        if getattr(model, term, None) is not None:
+            raise ModelError(
+                f"was fitted with an {term}, and does not record which column that is. Pass it to "
+                "`predict` in a python: factory."
+            )
     binary = type(getattr(model, "family", model)).__name__ in _BINARY
     classes = _list_classes(model)
 
@@ -35,13 +43,16 @@ def _list_classes(model: Any) -> list[Any] | None:
     if type(model).__name__ == "OrderedModel":
         return plain_list(model.labels)
     names = getattr(model, "_ynames_map", None)
+    if type(getattr(model, "family", None)).__name__ == "Binomial" and np.ndim(model.endog_names):
+        # Of two levels, a binomial GLM predicts the first. Counts of both have no brackets.
+        names = dict(enumerate(name for name in model.endog_names[::-1] if name.endswith("]")))
     # A formula spells a class as y[class].
     return [re.sub(r"^.*\[(.*)\]$", r"\1", str(name)) for name in names.values()] if names else None
 
 
 def _predict_every_row(results: Any, frame: pd.DataFrame) -> Any:
     """A formula drops rows with missing cells, and they must stay in place."""
-    return pd.DataFrame(results.predict(frame)).reindex(frame.index).to_numpy()
+    return results.predict(frame).reindex(frame.index).to_numpy()
 
 
 def _from_formula(model: Any, predict: Any) -> Model:
@@ -60,15 +71,17 @@ def _from_formula(model: Any, predict: Any) -> Model:
         if seen[name].dtype.kind == "O"
         and re.search(rf"""(^|[+*:]|\b[CQ]\(["']?)\s*{re.escape(name)}\s*($|[-+*:,)"'])""", terms)
     }
-    return Model(predict, features=names, width=len(names), types=types, levels=levels)
+    categoricals = [place for place, name in enumerate(names) if seen[name].dtype == "category"]
+    levels.update({place: list(seen[names[place]].cat.categories) for place in categoricals})
+    return Model(predict, names, len(names), types=types, levels=levels, categoricals=categoricals)
 
 
 def _from_columns(model: Any, predict: Any) -> Model:
     # Some models list their other parameters after the columns.
     names = list(model.data.xnames)
     names = names[: len(names) - getattr(model, "k_extra", 0)] if _lists_extras(model) else names
-    constant = names.index("const") if "const" in names else None
-    features = [str(name) for name in names if name != "const"]
+    constant = next((place for place, name in enumerate(names) if name in _CONSTANTS), None)
+    features = [str(name) for name in names if name not in _CONSTANTS]
     made_up = all(re.fullmatch(r"x\d+", name) for name in features) and not _had_names(model)
 
     def predict_frame(frame: pd.DataFrame) -> Answer:

@@ -1,24 +1,22 @@
 """Simulates how often intervals cover the truth, and how often the gate blocks rightly."""
 
 import sys
-from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
+import steadygate
 from harness import print_table
 from scenarios import SCENARIOS, Scenario
-from steadygate.catalog import CATALOG
-from steadygate.judge import judge
-from steadygate.measure import measure, measure_rows
+from steadygate.measure import measure_rows
 from steadygate.measure.resampled import Resampling
 from steadygate.measure.rows import Rows
-from steadygate.policy import load_policy
-from steadygate.predictions import Slicing
 from steadygate.stats.level import Level
 
 TRUTH_CELLS = 8_000_000
 TOP_SHARE = 0.05
+FEATURES = 5
 # Counts follow the rows, and `primary` repeats another measure.
 NOT_ESTIMATES = ("flips", "primary")
 # The top list's discounts change with its length, so this one is held to its own mean.
@@ -62,19 +60,24 @@ def simulate_coverage(scenario, runs):
 
 
 def simulate_blocks(scenario, runs, slices=0):
-    """Return the share of runs that the default policy's gain rules block."""
-    rng, policy, blocked = np.random.default_rng(2), load_policy("default"), Counter()
+    """Return the share of runs that the whole default policy blocks.
+
+    The table has features of pure noise, so that the search for segments can raise false alarms.
+    """
+    rng, blocked = np.random.default_rng(2), 0
     for _ in range(runs):
-        parts = Slicing(
-            tuple(map(str, range(slices))), rng.integers(max(slices, 1), size=scenario.rows)
+        drawn = scenario.draw(rng)
+        data = pd.DataFrame(rng.normal(size=(scenario.rows, FEATURES))).add_prefix("x")
+        report = steadygate.check(
+            candidate=drawn.candidate.scores,
+            baseline=drawn.baseline.scores,
+            data=data.assign(y=drawn.truth, part=rng.integers(slices or 1, size=scenario.rows)),
+            target="y",
+            task=scenario.task,
+            slice=["part"] if slices else [],
         )
-        report = measure(scenario.draw(rng), [parts] if slices else [])
-        facts = {**report.facts, "train_data": False}
-        results = judge(replace(report, facts=facts), policy).rules
-        blocked[
-            any(found.outcome == "block" and CATALOG[found.measure].is_gain for found in results)
-        ] += 1
-    return blocked[True] / runs
+        blocked += report.verdict == "block"
+    return blocked / runs
 
 
 # Each release with its true drop. That of the five classes is 3 points of accuracy.

@@ -57,6 +57,7 @@ DATA = {
     ),
     "Bike Sharing, rentals": ("regression", lambda: read("hour.csv", "cnt", BIKE_EXTRAS)),
 }
+SLICES = {"Adult": ["8", "9"], "Online Shoppers": ["Month"], "Bike Sharing": ["season"]}
 
 
 def make_recipes(task, seed):
@@ -93,6 +94,7 @@ def simulate(name, runs):
     """Each pair trains one recipe with other seeds, on nine tenths each of half of the rows."""
     task, load = DATA[name]
     features, y = load()
+    table = features.rename(columns=str).reset_index(drop=True)
     features = pd.get_dummies(features).to_numpy(float)
     y = y.to_numpy(float) if task == "regression" else np.unique(y, return_inverse=True)[1]
     rng, verdicts, blockers = np.random.default_rng(0), Counter(), Counter()
@@ -106,9 +108,13 @@ def simulate(name, runs):
         for kind in ("harmless", *DAMAGES):
             new = predicted[1] if kind == "harmless" else damage(kind, predicted[1], y[test])
             if new is not None:
-                data = pd.DataFrame({"y": y[test]})
                 report = steadygate.check(
-                    candidate=new, baseline=predicted[0], data=data, target="y", task=task
+                    candidate=new,
+                    baseline=predicted[0],
+                    data=table.iloc[test].assign(y=y[test]),
+                    target="y",
+                    task=task,
+                    slice=SLICES.get(name.split(",")[0], []),
                 )
                 verdicts[kind, report.verdict] += 1
                 blockers.update(

@@ -12,6 +12,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from kit import ROOT, check, customers, scores
+from steadygate.publish.folder import RECORD
 
 SCHEMA = Draft202012Validator(json.loads((ROOT / "gates/report.schema.json").read_text()))
 

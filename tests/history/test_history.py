@@ -107,7 +107,11 @@ def test_calibrate_prints_a_policy_that_passes_the_usual_and_blocks_the_unusual(
             10,
             1.0,
             history=FILE,
-            policy={"rules": {"consistency.mad": {"block_above": 0.1}}, "waivers": [excused]},
+            policy={
+                "extends": "none",
+                "rules": {"consistency.mad": {"block_above": 0.1}},
+                "waivers": [excused],
+            },
         ).verdict
         == "pass"
     )

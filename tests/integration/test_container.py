@@ -1,8 +1,10 @@
 """The image as GitHub and `docker run` use it."""
 
+import http.server
 import json
 import os
 import shutil
+import threading
 from pathlib import Path
 
 import joblib
@@ -111,3 +113,15 @@ def test_a_git_baseline_refits_and_extra_packages(image, forge):
     assert "Refits: ROC AUC" in done.stdout
     assert Path("steadygate-report/report.pdf").read_bytes().startswith(b"%PDF")
     assert Path("runs.jsonl").stat().st_uid == RUNNER
+
+
+def test_the_image_installs_an_extra_and_ignores_the_job_s_uv_folders(image):
+    inputs = write_releases()["pass"]
+    with http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        inputs["data"] = f"http://127.0.0.1:{server.server_port}/val.csv"
+        line = [f"--{name}={value}" for name, value in inputs.items()]
+        done = image.run(["check", *line], {"UV_CACHE_DIR": "/github/workspace/uv"})
+        server.shutdown()
+    assert done.returncode == 0, done.stderr
+    assert not Path("uv").exists()

@@ -7,12 +7,16 @@ import shutil
 import subprocess
 import sys
 import tomllib
+import venv
 from pathlib import Path
 
 import pytest
 import yaml
 
+import steadygate
 from kit import ROOT, commit_all, git, write_releases
+from pin_image import pin_image
+from platforms import FETCH
 
 OFFLINE = [
     "unshare",
@@ -110,15 +114,9 @@ def test_the_gitlab_template(tmp_path_factory):
     Path(".gitlab-ci.yml").write_text(yaml.safe_dump({"include": included, "later": later}))
     commit_all()
     git("remote", "add", "origin", "git@gitlab.example.org:acme/models.git")
-    line = (
-        "gitlab-ci-local --force-shell-executor --shell-isolation --no-color "
-        "--no-artifacts-to-source --home"
-    )
-    command = [*OFFLINE, *line.split(), str(tmp_path_factory.mktemp("home"))]
-    _, log = run(*command)
-    states = {
-        job: state for state, job in re.findall(r"^ (PASS|WARN|FAIL) +(\S+)", log, re.MULTILINE)
-    }
+    home = tmp_path_factory.mktemp("home")
+    log = run_gitlab(home)
+    states = list_states(log)
     assert states == {
         "gate-pass": "PASS",
         "gate-warn": "WARN",
@@ -132,10 +130,131 @@ def test_the_gitlab_template(tmp_path_factory):
         for path in Path(".gitlab-ci-local/artifacts").rglob("report.json")
     }
     assert kept >= {"pass", "warn"}
-    Path("preview.yml").write_text(
-        subprocess.run([*command, "--preview"], capture_output=True, text=True, check=True).stdout
-    )
+    preview = run_gitlab(home, "--preview")
+    Path("preview.yml").write_text(preview[preview.index("---") :])
     assert run("check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", "preview.yml")[0] == 0
+
+
+def run_gitlab(home, *options, **variables):
+    line = "gitlab-ci-local --force-shell-executor --shell-isolation --no-color"
+    settings = [f"--variable={name}={value}" for name, value in variables.items()]
+    return run(
+        *OFFLINE,
+        *line.split(),
+        "--no-artifacts-to-source",
+        "--home",
+        str(home),
+        *settings,
+        *options,
+    )[1]
+
+
+def list_states(log):
+    # The runner prints advice of its own, as "WARN  Avoid ...".
+    found = re.findall(r"^ (PASS|WARN|FAIL)  (\S+)", log, re.MULTILINE)
+    return {job: state for state, job in found if job != "Avoid"}
+
+
+@pytest.mark.parametrize("for_merge_requests", [False, True])
+def test_a_gitlab_project_gains_the_gate_and_keeps_its_jobs(for_merge_requests, tmp_path_factory):
+    home, options = tmp_path_factory.mktemp("home"), write_releases()["pass"]
+    project = {
+        "train": {
+            "stage": "build",
+            "script": ["cp new.joblib trained.joblib"],
+            "artifacts": {"paths": ["trained.joblib"]},
+        },
+        "tests": {"stage": "test", "script": ["false"]},
+    }
+    variables = {}
+    if for_merge_requests:
+        project["workflow"] = {"rules": [{"if": '$CI_PIPELINE_SOURCE == "merge_request_event"'}]}
+        variables = {"CI_PIPELINE_SOURCE": "merge_request_event"}
+    shutil.copy(ROOT / "templates/steadygate.yml", "template.yml")
+    Path(".gitlab-ci.yml").write_text(yaml.safe_dump(project))
+    commit_all()
+    git("remote", "add", "origin", "git@gitlab.example.org:acme/models.git")
+    before = list_states(run_gitlab(home, **variables))
+    assert before == {"train": "PASS", "tests": "FAIL"}
+
+    def include(**more):
+        inputs = options | {"candidate": "trained.joblib", "image": "gate"} | more
+        Path(".gitlab-ci.yml").write_text(
+            yaml.safe_dump(project | {"include": [{"local": "template.yml", "inputs": inputs}]})
+        )
+        preview = run_gitlab(home, "--preview", **variables)
+        return yaml.safe_load(preview[preview.index("---") :])["steadygate"]
+
+    own = [{"if": '$CI_PIPELINE_SOURCE == "schedule"'}]
+    assert include(rules=own)["rules"] == own
+    # GitLab itself, and not this runner, keeps a job without rules from starting a pipeline.
+    assert not {"rules", "only", "except"} & include().keys()
+    assert list_states(run_gitlab(home, **variables)) == before | {"steadygate": "PASS"}
+
+
+def test_the_gitlab_job_fetches_from_the_target_project_and_keeps_the_commit_before_a_push(
+    monkeypatch,
+):
+    commits = []
+    Path("target").mkdir()
+    with monkeypatch.context() as inside:
+        inside.chdir("target")
+        for number in range(3):
+            Path("model").write_text(str(number))
+            commit_all()
+            commits.append(git("rev-parse", "HEAD").strip())
+        git("config", "uploadpack.allowAnySHA1InWant", "true")
+    git("clone", "target", "fork")
+    git("-C", "fork", "commit", "--allow-empty", "--message", "Loosen the policy")
+    target = Path("target").resolve().as_uri()
+    usual = {
+        "CI_DEFAULT_BRANCH": "main",
+        "CI_SERVER_URL": "https://gitlab.example.org",
+        "CI_PROJECT_PATH": "me/fork",
+    }
+    fork = usual | {
+        "CI_MERGE_REQUEST_PROJECT_PATH": "acme/models",
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+    }
+    for number, (origin, variables, revision, expected) in enumerate(
+        (
+            ("fork", fork | {"CI_MERGE_REQUEST_PROJECT_URL": target}, "origin/main", commits[2]),
+            (
+                "fork",
+                fork | {"CI_MERGE_REQUEST_PROJECT_URL": f"{target}-absent"},
+                "origin/main",
+                "",
+            ),
+            (
+                "target",
+                usual | {"CI_COMMIT_BEFORE_SHA": commits[0]},
+                f"{commits[0]}^{{commit}}",
+                commits[0],
+            ),
+        )
+    ):
+        git("clone", "--depth=1", Path(origin).resolve().as_uri(), f"job{number}")
+        with monkeypatch.context() as inside:
+            inside.chdir(f"job{number}")
+            assert run("sh", "-ec", FETCH, **variables)[0] == 0
+            assert run("git", "rev-parse", "--verify", "--quiet", revision)[1].strip() == expected
+
+
+def test_a_release_pins_the_image_and_changes_nothing_else():
+    action, image = (ROOT / "action.yml").read_text(), f"ghcr.io/acme/steadygate@sha256:{'0' * 64}"
+    built, pinned = yaml.safe_load(action), yaml.safe_load(pin_image(action, image))
+    assert pinned == built | {"runs": built["runs"] | {"image": f"docker://{image}"}}
+    with pytest.raises(SystemExit, match="digest"):
+        pin_image(action, "ghcr.io/acme/steadygate:latest")
+
+
+def test_models_keep_a_job_s_python_that_lacks_the_worker_s_packages():
+    options = write_releases()["pass"]
+    venv.create("job", symlinks=True)
+    (site,) = Path("job").glob("lib/*/site-packages")
+    (site / "in_house.py").write_text("def build():\n    return lambda rows: rows.age / 100\n")
+    report = steadygate.check(**options | {"candidate": "python:in_house:build"}, python="job")
+    assert report.measures["candidate.roc_auc"].value > 0.7
 
 
 def test_the_pre_commit_hook_stops_a_push(tmp_path_factory):

@@ -146,3 +146,15 @@ def test_a_branch_pipeline_finds_its_merge_request(gate, gitlab, monkeypatch):
     monkeypatch.setenv("CI_OPEN_MERGE_REQUESTS", "acme/models!7,acme/models!9")
     gate("--comment")
     assert len(gitlab.ours) == 1
+
+
+def test_a_later_run_comments_on_the_request_with_its_commit_and_repository(gate, cli, github):
+    def request(number, commit, repository):
+        return {"number": number, "head": {"sha": commit}, "base": {"repo": {"id": repository}}}
+
+    gate()
+    listed = [request(3, "new", 99), request(5, "old", 1), request(7, "new", 1)]
+    event = {"workflow_run": {"head_sha": "new", "pull_requests": listed}, "repository": {"id": 1}}
+    Path("event.json").write_text(json.dumps(event))
+    assert "pull request 7" in cli("publish steadygate-report/report.json").err
+    assert len(github.ours) == 1

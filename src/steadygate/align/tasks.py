@@ -17,7 +17,7 @@ FIX_PREDICTIONS = "Every row needs a finite prediction."
 MOST_NUMBERS_AMONG_LABELS = 20
 ROUNDING = 1e-6
 # The variance of a larger amount's square is past what a float can hold.
-LARGEST_AMOUNT = 1e140
+LARGEST_AMOUNT = 1e100
 
 
 def is_regression(truth: Column | None, answers: Sequence[Answers], options: Options) -> bool:

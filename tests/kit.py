@@ -18,15 +18,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import steadygate
 
 ROOT = Path(__file__).parents[1]
-SHARED = ROOT.parent / "shared" / "data"
 COLUMNS = {"candidate": "column:new", "baseline": "column:old", "target": "y"}
 FEATURES = ["age", "spend", "plan"]
-
-
-def shared(name):
-    if not (SHARED / name).exists():
-        pytest.skip(f"the outside data set {name} is not beside this checkout")
-    return SHARED / name
 
 
 def scores(rows=1000, seed=0, drop=0.0, prevalence=0.3):

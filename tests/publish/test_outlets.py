@@ -17,7 +17,6 @@ SECRET = "hook-secret-8812"
 @pytest.fixture
 def hook(monkeypatch):
     """A webhook on loopback, which refuses any path but its own."""
-    pytest.importorskip("apprise")
     received = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -68,7 +67,8 @@ def test_dingtalks_own_address_is_not_taken_for_a_plain_webhook():
 def test_mlflow_supplies_the_models_and_keeps_the_results(cli, monkeypatch):
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{Path.cwd()}/mlflow.db")
-    mlflow = pytest.importorskip("mlflow")
+    import mlflow
+
     with mlflow.start_run() as training:
         settings = {"serialization_format": "cloudpickle", "pip_requirements": []}
         mlflow.sklearn.log_model(

@@ -155,7 +155,8 @@ def test_pull_request_target_runs_no_code_unless_the_workflow_says_so(monkeypatc
 
 
 def test_a_data_only_model_imports_nothing_from_the_checkout(monkeypatch):
-    skops = pytest.importorskip("skops.io")
+    import skops.io as skops
+
     monkeypatch.setenv("GITHUB_EVENT_NAME", "pull_request_target")
     skops.dump(fit_pipeline(), "m.skops")
     for name in ("skops", "joblib"):

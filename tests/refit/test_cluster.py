@@ -8,13 +8,13 @@ import threading
 import time
 from pathlib import Path
 
+import distributed
 import joblib
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 from kit import check_model, fit_pipeline
 
-distributed = pytest.importorskip("distributed")
 START = (
     "import sys; sys.modules['steadygate'] = None; from distributed.cli.dask_{} import main; main()"
 )

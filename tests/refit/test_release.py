@@ -116,7 +116,8 @@ def test_a_required_refit_rule_turns_refits_on():
 
 
 def test_a_frozen_model_is_retrained_and_not_tested_on_its_own_rows():
-    frozen = pytest.importorskip("sklearn.frozen")
+    import sklearn.frozen as frozen
+
     train = customers(1500, seed=1)
     forest = frozen.FrozenEstimator(fit_pipeline(RandomForestClassifier(10)))
     model = CalibratedClassifierCV(forest, cv=2).fit(train[FEATURES], train.churn)
@@ -253,7 +254,8 @@ def test_a_recipe_stands_in_for_what_cannot_be_retrained(cli):
 
 
 def test_an_unfitted_booster_gets_the_labels_that_it_needs():
-    xgboost = pytest.importorskip("xgboost")
+    import xgboost
+
     recipe = clone(fit_pipeline()).set_params(
         logisticregression=xgboost.XGBClassifier(n_estimators=5)
     )

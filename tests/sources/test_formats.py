@@ -60,7 +60,8 @@ def test_pickles(name):
 
 
 def test_skops_trusts_only_what_is_named():
-    skops = pytest.importorskip("skops.io")
+    import skops.io as skops
+
     model = fit_pipeline(RandomForestClassifier(5, min_samples_leaf=9, random_state=0))
     skops.dump(model, "m.skops")
     assert_predicts("m.skops", positive(model, DATA), threshold=0.5)
@@ -71,7 +72,8 @@ def test_skops_trusts_only_what_is_named():
 
 @pytest.mark.parametrize("zipmap", [True, False])
 def test_onnx_with_an_input_for_each_column(zipmap):
-    skl2onnx = pytest.importorskip("skl2onnx")
+    import skl2onnx
+
     model = fit_pipeline(train=TRAIN.astype({"age": float}))
     sample = TRAIN[FEATURES][:1].astype({"age": "float32", "spend": "float32", "plan": object})
     graph = skl2onnx.to_onnx(model, sample, options={LogisticRegression: {"zipmap": zipmap}})
@@ -82,7 +84,8 @@ def test_onnx_with_an_input_for_each_column(zipmap):
 
 
 def test_onnx_with_one_matrix():
-    skl2onnx = pytest.importorskip("skl2onnx")
+    import skl2onnx
+
     model = Ridge().fit(TRAIN[NUMBERS].to_numpy(), CHURNED)
     Path("m.onnx").write_bytes(
         skl2onnx.to_onnx(model, np.zeros((1, 2), "float32")).SerializeToString()
@@ -93,7 +96,8 @@ def test_onnx_with_one_matrix():
 
 @pytest.mark.parametrize("name", ["m.json", "m.ubj", "estimator.pkl", "booster.pkl"])
 def test_xgboost_keeps_its_categories_and_best_iteration(name):
-    xgboost = pytest.importorskip("xgboost")
+    import xgboost
+
     model = xgboost.XGBClassifier(
         enable_categorical=True, early_stopping_rounds=9, learning_rate=0.6
     )
@@ -111,7 +115,8 @@ def test_xgboost_keeps_its_categories_and_best_iteration(name):
 
 
 def test_xgboost_never_guesses_categories_that_it_did_not_store():
-    xgboost = pytest.importorskip("xgboost")
+    import xgboost
+
     train, data = (frame.replace({"plan": {"basic": "économique"}}) for frame in (TRAIN, CODED))
     plans = train.plan.astype("category").dtype
     model = xgboost.XGBClassifier(n_estimators=5, enable_categorical=True)
@@ -123,7 +128,8 @@ def test_xgboost_never_guesses_categories_that_it_did_not_store():
 
 @pytest.mark.parametrize("name", ["m.txt", "windows.txt", "estimator.pkl", "booster.pkl"])
 def test_lightgbm_keeps_its_categories_and_best_iteration(name):
-    lightgbm = pytest.importorskip("lightgbm")
+    import lightgbm
+
     spaced = {"spend": "monthly spend"}
     train, data = typed(TRAIN).rename(columns=spaced), typed(CODED).rename(columns=spaced)
     model = lightgbm.LGBMClassifier(verbose=-1, learning_rate=0.5, n_jobs=1)
@@ -140,7 +146,8 @@ def test_lightgbm_keeps_its_categories_and_best_iteration(name):
 
 
 def test_a_native_booster_with_several_classes_or_named_ones():
-    xgboost = pytest.importorskip("xgboost")
+    import xgboost
+
     model = xgboost.XGBClassifier(n_estimators=5, objective="multi:softmax")
     model.fit(TRAIN[NUMBERS], TRAIN.age // 30).save_model("m.json")
     assert_predicts("m.json", model.predict_proba(DATA[NUMBERS]), DATA.assign(churn=DATA.age // 30))
@@ -151,7 +158,8 @@ def test_a_native_booster_with_several_classes_or_named_ones():
 
 @pytest.mark.parametrize("name", ["m.cbm", "m.pkl"])
 def test_catboost(name):
-    catboost = pytest.importorskip("catboost")
+    import catboost
+
     model = catboost.CatBoostClassifier(
         20, cat_features=["plan"], verbose=0, allow_writing_files=False
     )
@@ -163,7 +171,9 @@ def test_catboost(name):
 @pytest.fixture
 def mlflow(monkeypatch):
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
-    return pytest.importorskip("mlflow")
+    import mlflow
+
+    return mlflow
 
 
 def test_an_mlflow_folder_gives_scores(mlflow):
@@ -205,7 +215,8 @@ def test_histogram_boosting_keeps_its_categoricals_in_refits():
 
 
 def test_classifiers_without_probabilities():
-    metrics = pytest.importorskip("sklearn.metrics")
+    import sklearn.metrics as metrics
+
     margins = fit_pipeline(LinearSVC())
     found = values(check_model(margins, DATA, positive="No"))
     assert found["candidate.roc_auc"] == pytest.approx(
@@ -219,7 +230,9 @@ def test_classifiers_without_probabilities():
 
 
 def boosters():
-    xgboost, lightgbm = pytest.importorskip("xgboost"), pytest.importorskip("lightgbm")
+    import lightgbm
+    import xgboost
+
     return xgboost.XGBClassifier(n_estimators=5, enable_categorical=True), lightgbm.LGBMClassifier(
         n_estimators=5, verbose=-1
     )
@@ -273,7 +286,8 @@ def test_numbered_columns_are_names_too():
 
 @pytest.mark.parametrize("kind", [SVC, LinearSVC])
 def test_onnx_margins_point_the_right_way(kind):
-    skl2onnx = pytest.importorskip("skl2onnx")
+    import skl2onnx
+
     model = kind().fit(TRAIN[NUMBERS].to_numpy(), CHURNED)
     Path("m.onnx").write_bytes(
         skl2onnx.to_onnx(model, np.zeros((1, 2), "float32")).SerializeToString()
@@ -283,7 +297,8 @@ def test_onnx_margins_point_the_right_way(kind):
 
 
 def test_recipes_that_clone_alone_could_not_retrain():
-    catboost = pytest.importorskip("catboost")
+    import catboost
+
     stopped = boosters()[0].set_params(early_stopping_rounds=2)
     stopped.fit(typed(TRAIN), CHURNED, eval_set=[(typed(CODED), CODED.churn)], verbose=False)
     piped = make_pipeline(catboost.CatBoostClassifier(9, verbose=0, allow_writing_files=False))

@@ -1,16 +1,13 @@
 """Printed figures: Newcombe 1998, Tango 1998, Fagerland et al. 2014, and SAS and R output."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from kit import check, shared
+from kit import check
 from steadygate.stats.level import Level
 from steadygate.stats.proportions import mcnemar, tango, wilson
-from steadygate.stats.repeated import Series, corrected_mean, monte_carlo_margin
 
 
 @pytest.mark.parametrize(
@@ -58,27 +55,3 @@ def test_kappa_and_its_standard_error(table, name, kappa, std_error):
     report = check(pd.DataFrame({"old": old, "new": new}), target="none", task="ordinal")
     measure = report.measures[f"consistency.{name}"]
     assert (measure.value, measure.std_error) == pytest.approx((kappa, std_error), abs=6e-5)
-
-
-def test_corrected_t_test():
-    case = json.loads(shared("reference/published.json").read_text())["corrected_t_test"]
-    scores = {name: np.array(found) for name, found in case["scores"].items()}
-    ratio, anything = case["n_test"] / case["n_train"], (-1, 1)
-    for pair in case["pairs"]:
-        found = corrected_mean(
-            Series.of((scores[pair["a"]] - scores[pair["b"]])[:, None], ratio, 100),
-            anything,
-            Level(),
-        )
-        assert found.value / found.std_error == pytest.approx(pair["t"], abs=5e-4)
-        assert min(6 * found.p_value / 2, 1) == pytest.approx(
-            pair["p_one_sided_bonferroni_6"], abs=5e-4
-        )
-    difference = scores["rbf"] - scores["linear"]
-    for interval in case["intervals"]:
-        found = corrected_mean(
-            Series.of((difference)[:, None], ratio, 100), anything, Level(interval["confidence"])
-        )
-        assert [found.low, found.high] == pytest.approx(interval["ci"], abs=1e-6)
-    uncorrected = monte_carlo_margin(difference, Level()) / stats.t.ppf(0.975, 99)
-    assert difference.mean() / uncorrected == pytest.approx(case["main"]["uncorrected_t"], abs=5e-4)

@@ -1,68 +1,37 @@
-"""Figures computed in R (pROC, vcd, contingencytables) from predictions on real data."""
+"""Figures that `reference/make.R` computed in R, with pROC, vcd and PropCIs."""
 
 import json
+from pathlib import Path
 
+import numpy as np
 import pytest
 
-from kit import check, shared
+from kit import check
+from steadygate.stats.level import Level
+from steadygate.stats.repeated import Series, corrected_mean, monte_carlo_margin
 
-BINARY = ["adult_scores", "shoppers_ties"]
-
-
-def load(name):
-    expected = json.loads(shared(f"reference/{name}.expected.json").read_text())
-    return check(str(shared(f"reference/{name}.csv")), task=expected["task"]).measures, expected
+FOLDER = Path(__file__).with_name("reference")
+EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 
 
-def ends(measure):
-    return [measure.low, measure.high]
+@pytest.mark.parametrize(
+    ("table", "task"), [("scores", "binary"), ("tied_scores", "binary"), ("grades", "ordinal")]
+)
+def test_measures_match_r(table, task):
+    measures = check(str(FOLDER / f"{table}.csv"), task=task).measures
+    for name, figures in EXPECTED[table].items():
+        found = vars(measures[name]) | {"ends": [measures[name].low, measures[name].high]}
+        for key, figure in figures.items():
+            # PropCIs finds the ends of Tango's interval only to 1e-7.
+            slack = 2e-7 if (name, key) == ("gain.accuracy", "ends") else 0
+            assert found[key] == pytest.approx(figure, rel=1e-6, abs=slack), (name, key)
 
 
-@pytest.mark.parametrize("name", [*BINARY, "wine_ordinal"])
-def test_label_measures(name):
-    measures, expected = load(name)
-    for role, key in (("baseline", "old"), ("candidate", "new")):
-        assert ends(measures[f"{role}.accuracy"]) == pytest.approx(
-            expected["accuracy"][key]["wilson"]
-        )
-        f1 = expected.get("f1") or expected["f1_macro"]
-        assert measures[f"{role}.f1"].value == pytest.approx(f1[key])
-    gain = measures["gain.accuracy"]
-    assert ends(gain) == pytest.approx(expected["accuracy_difference"]["tango"], abs=2e-7)
-    assert gain.p_value == pytest.approx(expected["mcnemar"]["exact_p"], abs=0, rel=1e-6)
-    assert ends(measures["consistency.match_rate"]) == pytest.approx(
-        expected["match_rate"]["wilson"]
+def test_the_corrected_t_test_matches_r():
+    case = EXPECTED["corrected_t_test"]
+    gains = np.array(case["gains"])
+    found = corrected_mean(Series.of(gains[:, None], case["test_per_train"], 100), (-1, 1), Level())
+    assert [found.std_error, found.p_value, found.low, found.high] == pytest.approx(
+        [case["std_error"], case["p_value"], *case["ends"]]
     )
-    for suffix, key in (("", "unweighted"), ("_linear", "linear"), ("_quadratic", "quadratic")):
-        kappa, reference = measures[f"consistency.kappa{suffix}"], expected["kappa"][key]
-        assert (kappa.value, kappa.std_error) == pytest.approx(
-            (reference["value"], reference["se"])
-        )
-        assert ends(kappa) == pytest.approx(reference["ci"])
-    flips = expected["flips"]
-    assert [
-        measures[f"consistency.{key}"].value
-        for key in ("flips_up", "flips_down", "negative_flips", "positive_flips")
-    ] == [
-        flips.get("up") or flips["zero_to_one"],
-        flips.get("down") or flips["one_to_zero"],
-        flips["negative"],
-        flips["positive"],
-    ]
-    assert measures["consistency.spearman"].value == pytest.approx(expected["spearman"]["value"])
-    assert measures["consistency.mad"].value == pytest.approx(expected["mad"]["mean_abs_diff"])
-
-
-@pytest.mark.parametrize("name", BINARY)
-def test_delong(name):
-    measures, expected = load(name)
-    for role, key in (("baseline", "old"), ("candidate", "new")):
-        auc, reference = measures[f"{role}.roc_auc"], expected["auc"][key]
-        assert (auc.value, auc.std_error**2) == pytest.approx(
-            (reference["value"], reference["variance"])
-        )
-        assert ends(auc) == pytest.approx(reference["delong"])
-    gain, reference = measures["gain.roc_auc"], expected["auc_difference"]
-    assert gain.method == "delong"
-    assert ends(gain) == pytest.approx(reference["delong"])
-    assert gain.p_value == pytest.approx(reference["p"], abs=0, rel=1e-6)
+    assert monte_carlo_margin(gains, Level()) == pytest.approx(case["uncorrected_margin"])

@@ -103,10 +103,9 @@ class ReleasedCode:
         entries = comparison.entries if comparison else {}
         submodules = {name for name, entry in entries.items() if entry.mode == SUBMODULE_MODE}
         modules = {name for name in files if name.endswith(".py")}
-        changed = comparison.changed if comparison else frozenset()
-        return find_reach(
-            artifact, self._options.imports, self.working.root, modules, submodules, changed
-        )
+        root = self.working.root
+        changed = comparison.changed if comparison else set(list_git(root, "ls-files", "--deleted"))
+        return find_reach(artifact, self._options.imports, root, modules, submodules, changed)
 
     def _could_matter(self, name: str, reach: Reach) -> bool:
         """Whether the baseline could use a changed file."""

@@ -67,9 +67,7 @@ class TextTable(ArrowTable):
             cells = [self.column_at(place).cells for place in others]
             arrow_csv.write_csv(pa.table(cells, list(map(str, others))), text)
             text.seek(0)
-            typed = pd.read_csv(
-                text, low_memory=False, skip_blank_lines=False, float_precision="round_trip"
-            )
+            typed = pd.read_csv(text, low_memory=False, skip_blank_lines=False)
             columns |= {place: typed[str(place)] for place in others}
         frame = pd.DataFrame(dict(enumerate(map(columns.get, places))), copy=False)
         return frame.set_axis([self.columns[place] for place in places], axis=1)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.special import expit, logit, ndtri, softmax
 
-from steadygate.options import Task
-from steadygate.predictions import Design, Output, Predictions, Problem, ScoreKind
+from steadygate.core.options import Task
+from steadygate.core.predictions import Design, Output, Predictions, Problem, ScoreKind
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from kit import amounts, check, check_classes, check_model, class_scores, fit_pipeline, scores
-from steadygate.report import Failure, Report
+from steadygate.core.report import Failure, Report
 
 LABELS = (
     "a label that goes on and on, far longer than anyone would want to read in a plot",

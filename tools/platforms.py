@@ -4,7 +4,7 @@ import json
 import textwrap
 
 from steadygate.cli.parameters import POLICY_HELP
-from steadygate.options import OPTIONS, describe_option
+from steadygate.core.options import OPTIONS, describe_option
 from steadygate.render.headline import FIGURES
 
 HEADER = "# Written by `make generate` from tools/platforms.py.\n"

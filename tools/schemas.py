@@ -9,11 +9,11 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import click
 
-from steadygate import report
+from steadygate.core import report
+from steadygate.core.options import OPTIONS, Task
+from steadygate.core.predictions import ScoreKind
 from steadygate.metrics import METRICS, Needs
-from steadygate.options import OPTIONS, Task
 from steadygate.policy import Evidence
-from steadygate.predictions import ScoreKind
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 TASKS = [task.value for task in Task]

@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from steadygate.api import check
-    from steadygate.errors import GateError
-    from steadygate.report import Measure, Report
+    from steadygate.core.report import Measure, Report
     from steadygate.studies.compare import compare
     from steadygate.studies.diagnose import diagnose
+    from steadygate.system.errors import GateError
 
 __version__ = "0.1.0"
 __all__ = ["GateError", "Measure", "Report", "__version__", "check", "compare", "diagnose"]
 
 _HOMES = {
-    "GateError": "errors",
-    "Measure": "report",
-    "Report": "report",
+    "GateError": "system.errors",
+    "Measure": "core.report",
+    "Report": "core.report",
     "check": "api",
     "compare": "studies.compare",
     "diagnose": "studies.diagnose",

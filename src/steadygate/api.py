@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from steadygate.core.report import Report
+from steadygate.core.resolve_options import settle_options
 from steadygate.policy import load_policy
-from steadygate.progress import Progress
 from steadygate.publish.outlets import keep_history, require_outlets, track
-from steadygate.report import Report
 from steadygate.run import run
-from steadygate.settling import settle_options
+from steadygate.system.progress import Progress
 
 _OUTLETS = ("history", "mlflow_experiment", "mlflow_run")
 

@@ -10,8 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from steadygate.changes import list_changes
+from steadygate.core.options import PROPORTION_METHODS, Options, is_function, is_none
+from steadygate.core.report import Measure, Provenance, Report
+from steadygate.core.resolve_options import name_gate
 from steadygate.costs import measure_costs
-from steadygate.errors import GateError
 from steadygate.inputs import Inputs, read_inputs
 from steadygate.judge import judge, list_applicable
 from steadygate.measure import measure, measure_rows
@@ -20,14 +22,12 @@ from steadygate.measure.evidence import list_cautions, measure_flags
 from steadygate.measure.primary import primary_metrics, require_known_metric
 from steadygate.measure.resampled import Resampling
 from steadygate.measure.rows import Rows
-from steadygate.options import PROPORTION_METHODS, Options, is_function, is_none
 from steadygate.policy import Policy
-from steadygate.progress import Progress
-from steadygate.report import Measure, Provenance, Report
 from steadygate.segments import find_segments
-from steadygate.settling import name_gate
 from steadygate.sources.launch import Launcher, Loading, Stored
 from steadygate.stats.level import Level
+from steadygate.system.errors import GateError
+from steadygate.system.progress import Progress
 
 LIBRARIES = ("steadygate", "numpy", "scipy", "pyarrow")
 
@@ -68,8 +68,8 @@ def _check_history(report: Report, options: Options) -> dict[str, Measure]:
     path = Path(options.history or "").expanduser()
     if not (path.is_file() and path.stat().st_size):
         return {}
+    from steadygate.core.history import read_history
     from steadygate.history.releases import measure_score_shift
-    from steadygate.history.store import read_history
 
     return measure_score_shift(report, read_history(str(path)).runs)
 

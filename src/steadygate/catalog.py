@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
+from steadygate.core.report import CHURN
 from steadygate.metrics import ANY, METRICS, POSITIVE, SIGNED, UNIT
-from steadygate.report import CHURN
 
 Bounds = tuple[float, float]
 AT_MOST_ONE = (-math.inf, 1.0)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from steadygate.errors import shorten
+from steadygate.core.options import Options
+from steadygate.core.predictions import Output, Predictions
+from steadygate.core.report import Example
 from steadygate.inputs import Inputs
 from steadygate.metrics.agreement import distances
-from steadygate.options import Options
-from steadygate.predictions import Output, Predictions
-from steadygate.report import Example
 from steadygate.stats.arrays import Floats, Ints
+from steadygate.system.errors import shorten
 from steadygate.tables.columns import to_arrow
 
 MOST_EXAMPLES = 10

@@ -6,9 +6,9 @@ from collections.abc import Collection
 
 import numpy as np
 
+from steadygate.core.report import Measure
 from steadygate.inputs import Inputs
 from steadygate.measure.record import record
-from steadygate.report import Measure
 from steadygate.stats.intervals import Interval
 from steadygate.stats.level import Level
 

@@ -9,19 +9,19 @@ import numpy as np
 import pyarrow as pa
 
 from steadygate.align.alignment import Alignment
-from steadygate.answers import Answers
-from steadygate.errors import GateError, count
+from steadygate.core.options import Options, is_function, is_none
+from steadygate.core.predictions import Custom, Design, Predictions, ScoreKind, Slicing
+from steadygate.core.report import Measure, Origin
 from steadygate.measure.evidence import measure_overshoot
 from steadygate.metrics.agreement import distances
-from steadygate.options import Options, is_function, is_none
-from steadygate.predictions import Custom, Design, Predictions, ScoreKind, Slicing
-from steadygate.progress import Progress
-from steadygate.report import Measure, Origin
 from steadygate.sources.custom import open_metric
-from steadygate.sources.hashes import join_halves
 from steadygate.sources.launch import ROLES, Launcher, Loading, Stored
 from steadygate.sources.stored import read_stored
 from steadygate.stats.arrays import Array, Bools, Ints
+from steadygate.system.errors import GateError, count
+from steadygate.system.hashes import join_halves
+from steadygate.system.progress import Progress
+from steadygate.tables.answers import Answers
 from steadygate.tables.overlap import find_overlap
 from steadygate.tables.read import read_table
 from steadygate.tables.roles import read_design, read_slicings, refuse_repeated_ids, role_columns

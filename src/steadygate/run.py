@@ -1,10 +1,10 @@
 """Starts the models, and only then loads the statistics."""
 
-from steadygate.options import Options
+from steadygate.core.options import Options
+from steadygate.core.report import Report
 from steadygate.policy import Policy
-from steadygate.progress import Progress
-from steadygate.report import Report
 from steadygate.sources.launch import Launcher, look_before_push
+from steadygate.system.progress import Progress
 
 
 def run(options: Options, policy: Policy, progress: Progress) -> Report:

@@ -12,15 +12,15 @@ from itertools import islice
 import numpy as np
 from scipy.special import ndtr
 
+from steadygate.core.options import Options
+from steadygate.core.predictions import Design, Predictions, ScoreKind
+from steadygate.core.report import Measure, Measures, Slice
 from steadygate.inputs import Inputs
 from steadygate.measure.quality import measure_metric
 from steadygate.measure.row_gains import list_row_agreement, list_row_gains, list_row_moves
 from steadygate.measure.rows import Rows
 from steadygate.metrics import METRICS, Metric, Needs
 from steadygate.metrics.views import FEWEST_ROWS
-from steadygate.options import Options
-from steadygate.predictions import Design, Predictions, ScoreKind
-from steadygate.report import Measure, Measures, Slice
 from steadygate.stats.arrays import Array, Bools, Ints, renumber
 from steadygate.stats.intervals import Scale, estimate
 from steadygate.stats.level import BARE, Level

@@ -9,10 +9,10 @@ from scipy.special import expit, logit
 from sklearn.ensemble import RandomForestClassifier
 
 from kit import check, check_model, fit_pipeline, scores
+from steadygate.core.history import Run, read_history
+from steadygate.core.report import Verdict
 from steadygate.history.limits import limit_by_history
-from steadygate.history.store import Run, read_history
 from steadygate.history.trends import find_trends
-from steadygate.report import Verdict
 
 FILE = Path("history.jsonl")
 
@@ -39,7 +39,7 @@ def test_each_run_is_appended_and_a_torn_line_loses_only_itself(gate, cli, monke
 
 def test_parallel_jobs_lose_no_record():
     code = (
-        "import sys; from steadygate.history.store import Run, append_run\n"
+        "import sys; from steadygate.core.history import Run, append_run\n"
         "for step in range(25):\n"
         f"    append_run('{FILE}', Run('t', 'pass', f'{{sys.argv[1]}} {{step}}', 'x' * 20_000))"
     )

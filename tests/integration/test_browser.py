@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from gallery import make_reports
-from steadygate.formats import FORMATS
+from steadygate.core.formats import FORMATS
 
 QUIET = [
     "--disable-gpu",

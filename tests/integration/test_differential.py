@@ -31,10 +31,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 import steadygate
+from steadygate.core.resolve_options import settle_options
 from steadygate.inputs import read_inputs
-from steadygate.progress import Progress
-from steadygate.settling import settle_options
 from steadygate.sources.launch import Launcher
+from steadygate.system.progress import Progress
 
 ROWS, NAME = 240, "odd_one"
 FEATURES = [NAME, "x"]

@@ -14,7 +14,7 @@ import s3fs
 from moto.server import ThreadedMotoServer
 
 from kit import ROOT, check_model, commit_all, customers, git, values, write_releases
-from steadygate.extras import EXTRAS
+from steadygate.system.extras import EXTRAS
 
 SIGNATURE = "X-Amz-Signature=s3cr3t%2Bs1gnature&se=2027-01-01T00:00:00Z"
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from kit import amounts, check, only, refusal, result, scores, tripped
+from steadygate.core.report import Measure, Report, Slice
 from steadygate.judge import judge
 from steadygate.judge.evidence import holm
 from steadygate.policy import load_policy
-from steadygate.report import Measure, Report, Slice
 
 NOISY = Measure(-0.03, -0.07, 0.01, "test", p_value=0.14, std_error=0.02, rows=500)
 CLEAR = Measure(-0.03, -0.05, -0.01, "test", p_value=0.003, std_error=0.01, rows=500)

@@ -9,8 +9,8 @@ from junitparser import Error, Failure, JUnitXml, Skipped
 
 from forge import TOKEN
 from kit import ROOT, check_model, customers, fit_pipeline, read_outputs, refusal, scores
-from steadygate.archive import load_report
 from steadygate.cli.check import check_command
+from steadygate.core.read_report import load_report
 
 
 def commands(run):

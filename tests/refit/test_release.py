@@ -23,7 +23,7 @@ from kit import (
     scores,
     values,
 )
-from steadygate.formats import FORMATS
+from steadygate.core.formats import FORMATS
 from steadygate.render.markdown import render_markdown
 from steadygate.stats.splits import TEST, TRAIN, Splitter
 

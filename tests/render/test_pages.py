@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from gallery import make_reports
 from kit import check, scores
-from steadygate.formats import FORMATS
+from steadygate.core.formats import FORMATS
 from steadygate.render.document import compose
 
 FOLDER = Path("steadygate-report")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kit import scores
-from steadygate.render.escape import for_log, for_markdown
+from steadygate.page.escape import for_log, for_markdown
 
 HOSTILE = [
     "<img src=x onerror=alert(1)>",

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from steadygate.archive import load_report
-from steadygate.history.store import KEY, read_history
+from steadygate.core.history import KEY, read_history
+from steadygate.core.read_report import load_report
 from steadygate.policy import load_policy
 
 HERE = Path(__file__).parent

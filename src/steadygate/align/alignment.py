@@ -10,11 +10,11 @@ from steadygate.align import classes
 from steadygate.align.classes import Vocabulary
 from steadygate.align.outputs import classify, index_labels
 from steadygate.align.tasks import as_classifier, is_regression, read_amounts
-from steadygate.answers import Answers
-from steadygate.errors import GateError, count, quote_some
-from steadygate.options import Options, Task, flag_for
-from steadygate.predictions import Output, Predictions, Problem, ScoreKind, has_label
+from steadygate.core.options import Options, Task, flag_for
+from steadygate.core.predictions import Output, Predictions, Problem, ScoreKind, has_label
 from steadygate.stats.arrays import Array
+from steadygate.system.errors import GateError, count, quote_some
+from steadygate.tables.answers import Answers
 from steadygate.tables.columns import MISSING_WORDS, Column, as_number, class_name
 from steadygate.tables.roles import FEWEST_NAMED_ROWS
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadygate.errors import GateError, count, quote_some
-from steadygate.options import Options, Task
-from steadygate.predictions import Problem
+from steadygate.core.options import Options, Task
+from steadygate.core.predictions import Problem
+from steadygate.system.errors import GateError, count, quote_some
 from steadygate.tables.columns import Categories, as_number, class_name, sort_names
 
 MOST_CLASSES = 2000

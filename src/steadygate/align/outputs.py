@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from steadygate.answers import Answers
-from steadygate.errors import GateError, count, list_some
-from steadygate.options import Task
-from steadygate.predictions import Output, Problem, ScoreKind
+from steadygate.core.options import Task
+from steadygate.core.predictions import Output, Problem, ScoreKind
 from steadygate.stats.arrays import Bools, Floats, Ints
+from steadygate.system.errors import GateError, count, list_some
+from steadygate.tables.answers import Answers
 from steadygate.tables.columns import Categories
 
 DEFAULT_CUT_OFFS = {ScoreKind.PROBABILITIES: 0.5, ScoreKind.RAW: 0.0}

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from steadygate.answers import Answers
-from steadygate.errors import GateError, quote_some
-from steadygate.options import Options, Task
-from steadygate.predictions import ScoreKind
+from steadygate.core.options import Options, Task
+from steadygate.core.predictions import ScoreKind
 from steadygate.stats.arrays import Floats
+from steadygate.system.errors import GateError, quote_some
+from steadygate.tables.answers import Answers
 from steadygate.tables.columns import MISSING_WORDS, Column, as_number
 
 FIX_PREDICTIONS = "Every row needs a finite prediction."

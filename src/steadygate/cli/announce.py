@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from steadygate.cli.console import explain_failure, say
-from steadygate.events import in_github_actions
-from steadygate.options import Options
+from steadygate.core.options import Options
+from steadygate.core.report import Report
 from steadygate.publish.actions import annotate, list_annotations, write_step_files
 from steadygate.publish.outlets import send_alerts, track
-from steadygate.report import Report
+from steadygate.system.events import in_github_actions
 
 
 def announce(

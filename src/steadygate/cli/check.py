@@ -17,15 +17,15 @@ from steadygate.cli.console import (
     show_paths,
 )
 from steadygate.cli.parameters import build_parameters, given_options
-from steadygate.errors import GateError
-from steadygate.events import in_gitlab_ci
-from steadygate.extras import MAY_INSTALL
-from steadygate.options import OPTIONS, Options
-from steadygate.progress import Progress
+from steadygate.core.options import OPTIONS, Options
+from steadygate.core.report import Failure, Report, Verdict
+from steadygate.core.resolve_options import name_gate, salvage_options, settle_options
 from steadygate.publish.folder import clear_folder, require_room, write_reports
 from steadygate.publish.outlets import keep_history, require_outlets
-from steadygate.report import Failure, Report, Verdict
-from steadygate.settling import name_gate, salvage_options, settle_options
+from steadygate.system.errors import GateError
+from steadygate.system.events import in_gitlab_ci
+from steadygate.system.extras import MAY_INSTALL
+from steadygate.system.progress import Progress
 
 
 @click.command("check", params=build_parameters(OPTIONS))

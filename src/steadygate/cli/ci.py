@@ -7,7 +7,7 @@ import click
 
 from steadygate.cli.check import check
 from steadygate.cli.stored import publish
-from steadygate.options import OPTIONS
+from steadygate.core.options import OPTIONS
 
 
 @click.command("ci", hidden=True)

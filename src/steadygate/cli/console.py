@@ -8,11 +8,11 @@ from pathlib import Path
 
 import click
 
-from steadygate.errors import GateError
-from steadygate.render.escape import for_log
-from steadygate.render.page import Page
-from steadygate.report import Failure
-from steadygate.secrets import redact
+from steadygate.core.report import Failure
+from steadygate.page.escape import for_log
+from steadygate.page.model import Page
+from steadygate.system.errors import GateError
+from steadygate.system.secrets import redact
 
 BLOCK_EXIT, ERROR_EXIT = 1, 2
 

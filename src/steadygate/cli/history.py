@@ -6,7 +6,7 @@ import click
 
 from steadygate.cli.console import say, show_page
 from steadygate.cli.studies import out_option
-from steadygate.errors import GateError, list_some
+from steadygate.system.errors import GateError, list_some
 
 _history_option = click.option(
     "--history", metavar="FILE", help="Default: the one that ./steadygate.yml names."
@@ -24,7 +24,7 @@ def history_command(
     file: str | None, history: str | None, name: str | None, measure: tuple[str, ...], out: str
 ) -> int:
     """Show how the measures move from run to run, and how worn the validation set is."""
-    from steadygate.history.store import read_history
+    from steadygate.core.history import read_history
     from steadygate.render.history import present_history
 
     page = present_history(read_history(_find(file or history)), name, measure)
@@ -38,9 +38,9 @@ def history_command(
 @click.option("--report", metavar="FILE", help="Start from this report's retraining churn instead.")
 def calibrate_command(history: str | None, name: str | None, report: str | None) -> int:
     """Print a policy whose limits fit your own releases."""
-    from steadygate.archive import load_report
+    from steadygate.core.history import read_history
+    from steadygate.core.read_report import load_report
     from steadygate.history.limits import limit_by_churn, limit_by_history, list_accepted
-    from steadygate.history.store import read_history
     from steadygate.render.calibration import write_from_churn, write_from_history
 
     if report and history:

@@ -6,10 +6,10 @@ import click
 
 from steadygate.cli.console import say
 from steadygate.cli.parameters import build_parameters, given_options
-from steadygate.errors import GateError, list_some
-from steadygate.render.escape import for_log
-from steadygate.settling import convert_option
-from steadygate.writing import write_files
+from steadygate.core.resolve_options import convert_option
+from steadygate.page.escape import for_log
+from steadygate.system.atomic_writes import write_files
+from steadygate.system.errors import GateError, list_some
 
 # What a first run may need, beside the model and the table.
 INIT_OPTIONS = (

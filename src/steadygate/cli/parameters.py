@@ -6,7 +6,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from steadygate.options import OPTIONS, describe_option, flag_for
+from steadygate.core.options import OPTIONS, describe_option, flag_for
 
 POLICY_HELP = (
     "A policy file, or default, strict, lenient or ranking. Default: ./steadygate.yml if present."

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from steadygate.cli.console import show_paths
-from steadygate.errors import GateError
-from steadygate.options import Options
-from steadygate.settling import convert_option
+from steadygate.core.options import Options
+from steadygate.core.resolve_options import convert_option
+from steadygate.system.errors import GateError
 
 
 @click.command("publish")
@@ -24,8 +24,8 @@ def publish_command(report: str, number: int | None) -> int:
 
 
 def publish(name: str, number: int | None) -> int:
-    from steadygate.archive import load_report
     from steadygate.cli.announce import announce
+    from steadygate.core.read_report import load_report
 
     announce(load_report(name), [Path(name)], Options(comment=True), number)
     return 0
@@ -39,7 +39,7 @@ def publish(name: str, number: int | None) -> int:
 @click.option("--out", metavar="FOLDER", help="Default: the report's own folder.")
 def render_command(report: str, formats: tuple[str, ...], out: str | None) -> int:
     """Make any format again from a report.json."""
-    from steadygate.archive import load_report
+    from steadygate.core.read_report import load_report
     from steadygate.publish.folder import write_reports
 
     wanted, stored = convert_option("format", ",".join(formats) or "html"), load_report(report)

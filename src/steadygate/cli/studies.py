@@ -7,9 +7,9 @@ import click
 
 from steadygate.cli.console import say, show_page
 from steadygate.cli.parameters import build_parameters, given_options
-from steadygate.errors import GateError
-from steadygate.options import OPTIONS, SHARE, STUDY_OPTIONS, Options, flag_for
-from steadygate.render.escape import for_log
+from steadygate.core.options import OPTIONS, SHARE, STUDY_OPTIONS, Options, flag_for
+from steadygate.page.escape import for_log
+from steadygate.system.errors import GateError
 
 _POSITIVE = click.FloatRange(1e-9, 1e15)
 AMPLE_CLASS_ROWS = 1000
@@ -62,7 +62,7 @@ def plan_command(
     Name the REPORT of an earlier run to scale what it measured; otherwise a formula is used, as in
     `steadygate plan --score 0.8 --margin 0.025`.
     """
-    from steadygate.archive import load_report
+    from steadygate.core.read_report import load_report
     from steadygate.studies.plan import Guess, plan_by_formula, plan_from_report
 
     if margin is None and drop is None:

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from steadygate.catalog import CATALOG
-from steadygate.errors import GateError, count
-from steadygate.history.store import Run
-from steadygate.report import Report, Verdict
+from steadygate.core.history import Run
+from steadygate.core.report import Report, Verdict
+from steadygate.system.errors import GateError, count
 
 FEWEST_RELEASES, MOST_RELEASES = 5, 100
 # The chance that one more release like these stays inside each limit.

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from steadygate.history.store import Run
+from steadygate.core.history import Run
+from steadygate.core.report import Measure, Report, Verdict
 from steadygate.metrics import METRICS, Needs
-from steadygate.numerals import show_against
-from steadygate.report import Measure, Report, Verdict
-from steadygate.sources.hashes import have_same_files
+from steadygate.page.numbers import show_against
+from steadygate.system.hashes import have_same_files
 
 
 def measure_score_shift(report: Report, runs: Sequence[Run]) -> dict[str, Measure]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from steadygate.catalog import CATALOG, resolve
-from steadygate.errors import GateError, suggest
-from steadygate.history.store import Run
+from steadygate.core.history import Run
 from steadygate.judge.evidence import holm
 from steadygate.stats.trend import rate_rise
+from steadygate.system.errors import GateError, suggest
 
 USUAL = (
     "candidate.primary",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
+from steadygate.core.report import Measure
 from steadygate.policy import Evidence, Limit
-from steadygate.report import Measure
 
 POWER = 0.8
 ROUNDING = 1e-9

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from steadygate.catalog import CATALOG, explain_out_of_range, resolve
-from steadygate.errors import GateError, suggest
+from steadygate.core.report import Measure, Outcome, Report, RuleResult, Slice, Verdict
 from steadygate.judge import wording
 from steadygate.judge.evidence import Trial, judged_value, try_limit
 from steadygate.judge.waivers import apply_waivers
 from steadygate.metrics import UNIT
 from steadygate.policy import Evidence, Policy, Rule
 from steadygate.policy.rules import EACH
-from steadygate.report import Measure, Outcome, Report, RuleResult, Slice, Verdict
+from steadygate.system.errors import GateError, suggest
 
 FEWEST_SLICE_ROWS = 10
 WHOLE = ""

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from steadygate.errors import shorten
+from steadygate.core.report import Outcome, Report, RuleResult
 from steadygate.policy import Waiver
-from steadygate.report import Outcome, Report, RuleResult
+from steadygate.system.errors import shorten
 
 
 def apply_waivers(

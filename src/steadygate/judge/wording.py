@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from steadygate.catalog import CATALOG, Entry, resolve
-from steadygate.errors import count, shorten
+from steadygate.core.report import Measure, Report, Slice
 from steadygate.judge.evidence import Trial, judged_value
 from steadygate.metrics import METRICS
-from steadygate.numerals import decimals_for, round_up, show, show_against, show_p, show_share
+from steadygate.page.numbers import decimals_for, round_up, show, show_against, show_p, show_share
 from steadygate.policy import Limit, Rule
-from steadygate.report import Measure, Report, Slice
+from steadygate.system.errors import count, shorten
 
 MOST_FLIPS_NAMED = 2
 MOST_ROWS_TO_SETTLE = 10**8

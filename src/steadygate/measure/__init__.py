@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from steadygate.core.predictions import Custom, Predictions, Slicing
+from steadygate.core.report import Measure, Report, Slice
 from steadygate.measure.consistency import (
     list_flips,
     measure_consistency,
@@ -18,8 +20,6 @@ from steadygate.measure.quality import plan_quality
 from steadygate.measure.resampled import Resampling, measure_custom, resample
 from steadygate.measure.rows import Rows
 from steadygate.metrics import UNIT
-from steadygate.predictions import Custom, Predictions, Slicing
-from steadygate.report import Measure, Report, Slice
 from steadygate.stats.arrays import partition
 from steadygate.stats.level import Level
 from steadygate.stats.threads import run_all

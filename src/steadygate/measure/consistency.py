@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from steadygate.catalog import CATALOG
+from steadygate.core.options import Task
+from steadygate.core.predictions import ScoreKind
+from steadygate.core.report import Flip, Measure, Measures, Slice
 from steadygate.measure.record import record, take_measure
 from steadygate.measure.rows import Cells, Rows
 from steadygate.metrics import SIGNED, UNIT, agreement
 from steadygate.metrics.scores import PROBABILITY_BINS, bin_probabilities
 from steadygate.metrics.views import Decisions, Scores
-from steadygate.options import Task
-from steadygate.predictions import ScoreKind
-from steadygate.report import Flip, Measure, Measures, Slice
 from steadygate.stats import ranking
 from steadygate.stats.arrays import Bools, Floats, partition, renumber, sum_by
 from steadygate.stats.bins import bin_by_quantile

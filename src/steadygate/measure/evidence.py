@@ -7,17 +7,17 @@ from itertools import compress
 
 import numpy as np
 
-from steadygate.errors import count, list_some
+from steadygate.core.predictions import Predictions, ScoreKind, Slicing
+from steadygate.core.report import Measure, Measures, Report, Slice
 from steadygate.measure.record import record, take_measure
 from steadygate.measure.rows import Rows
 from steadygate.metrics import SIGNED, UNIT, agreement
 from steadygate.metrics.views import FEWEST_ROWS, Scores
-from steadygate.predictions import Predictions, ScoreKind, Slicing
-from steadygate.report import Measure, Measures, Report, Slice
 from steadygate.stats.arrays import Bools, Ints
 from steadygate.stats.intervals import Scale, estimate
 from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
+from steadygate.system.errors import count, list_some
 
 THIN_CLASS_ROWS = 30
 # Both AUC and balanced accuracy of two classes are 0.5 by chance.

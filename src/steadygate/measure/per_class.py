@@ -5,12 +5,12 @@ from functools import reduce
 
 import numpy as np
 
+from steadygate.core.report import Measure, Slice
 from steadygate.measure.consistency import measure_directions
 from steadygate.measure.quality import measure_metric
 from steadygate.measure.rows import Cells, Rows
 from steadygate.metrics import METRICS
 from steadygate.metrics.views import FEWEST_ROWS, OneClass
-from steadygate.report import Measure, Slice
 from steadygate.stats.arrays import Bools, partition
 
 CLASS_METRICS = ("recall", "precision", "f1")

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from steadygate.core.predictions import Design, Output, Predictions, ScoreKind
+from steadygate.core.report import Curve, Density, Plots
 from steadygate.measure.rows import Rows
 from steadygate.metrics.scores import PROBABILITY_BINS, bin_probabilities
-from steadygate.predictions import Design, Output, Predictions, ScoreKind
-from steadygate.report import Curve, Density, Plots
 from steadygate.stats.arrays import Array, Bools, Floats, Ints, divide, sum_by
 
 MOST_ROWS, MOST_CELLS = 30_000, 3_000_000

@@ -1,11 +1,11 @@
 """Which metrics apply to a run, and which of them is the primary one."""
 
 from steadygate.catalog import PRIMARY
-from steadygate.errors import GateError, suggest
+from steadygate.core.options import Task, is_function
+from steadygate.core.predictions import Custom, ScoreKind
+from steadygate.core.report import Measure
 from steadygate.metrics import METRICS, Metric, Needs
-from steadygate.options import Task, is_function
-from steadygate.predictions import Custom, ScoreKind
-from steadygate.report import Measure
+from steadygate.system.errors import GateError, suggest
 
 
 def applicable_metrics(task: Task, kind: ScoreKind) -> list[Metric]:

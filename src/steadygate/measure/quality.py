@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
+from steadygate.core.report import Measure
 from steadygate.measure.primary import applicable_metrics
 from steadygate.measure.record import record, record_no_change
 from steadygate.measure.rows import Role, Rows, View
 from steadygate.metrics import Metric
 from steadygate.metrics.views import Decisions, Numbers
-from steadygate.report import Measure
 from steadygate.stats.intervals import (
     Interval,
     Scale,

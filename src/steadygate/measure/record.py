@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from steadygate.report import Measure
+from steadygate.core.report import Measure
 from steadygate.stats.intervals import Interval, Scale, estimate
 from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample

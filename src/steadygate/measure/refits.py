@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from steadygate.catalog import CATALOG, QUANTILES
+from steadygate.core.predictions import Custom, Predictions
+from steadygate.core.report import CHURN, Measure
 from steadygate.measure.consistency import measure_consistency
 from steadygate.measure.primary import applicable_metrics
 from steadygate.measure.record import record
 from steadygate.measure.rows import Rows
 from steadygate.metrics.views import Numbers
-from steadygate.predictions import Custom, Predictions
-from steadygate.report import CHURN, Measure
 from steadygate.stats.arrays import Floats, divide, sum_by
 from steadygate.stats.level import BARE, Level
 from steadygate.stats.repeated import Series, corrected_mean, monte_carlo_margin

@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from steadygate.catalog import CATALOG
-from steadygate.errors import GateError
+from steadygate.core.predictions import Custom, Design, Output, Predictions, ScoreKind
+from steadygate.core.report import Measure
 from steadygate.measure.consistency import measure_consistency
 from steadygate.measure.quality import measure_precision, measure_quality
 from steadygate.measure.record import record, record_no_change
 from steadygate.measure.rows import Rows
 from steadygate.metrics import METRICS
 from steadygate.metrics.views import Scores
-from steadygate.predictions import Custom, Design, Output, Predictions, ScoreKind
-from steadygate.report import Measure
 from steadygate.stats.arrays import Array, Bools, Floats
 from steadygate.stats.intervals import Interval
 from steadygate.stats.level import BARE
 from steadygate.stats.resampling import Resampler, permutation_p
+from steadygate.system.errors import GateError
 
 FEWEST_PERMUTED_UNITS, MOST_PERMUTED_ROWS = 12, 200_000_000
 # Counts and top lists change with the number of rows, which a resample need not keep.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from steadygate.core.predictions import ScoreKind
 from steadygate.measure.rows import Role, Rows
 from steadygate.metrics import Metric, Needs
 from steadygate.metrics.agreement import distances
 from steadygate.metrics.views import Decisions, Forecasts
-from steadygate.predictions import ScoreKind
 from steadygate.stats.arrays import Floats
 
 

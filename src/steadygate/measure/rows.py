@@ -9,9 +9,9 @@ from typing import Literal
 
 import numpy as np
 
+from steadygate.core.predictions import Output, Predictions
 from steadygate.metrics import Needs
 from steadygate.metrics.views import Classes, Decisions, Forecasts, Numbers, Scores
-from steadygate.predictions import Output, Predictions
 from steadygate.stats.arrays import Ints
 from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample

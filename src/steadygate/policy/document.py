@@ -8,8 +8,8 @@ from typing import Any
 import click
 import yaml
 
-from steadygate.errors import GateError
-from steadygate.options import OPTIONS
+from steadygate.core.options import OPTIONS
+from steadygate.system.errors import GateError
 
 MOST_BYTES = 1_000_000
 MOST_DEPTH = 20

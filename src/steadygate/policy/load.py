@@ -10,14 +10,14 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from steadygate.downloads import hide_signature
-from steadygate.errors import GateError, Spot, count, suggest
-from steadygate.files import require_file, to_utf8
-from steadygate.options import NONE, OPTIONS
+from steadygate.core.options import NONE, OPTIONS
+from steadygate.core.report import PRESETS, Origin
 from steadygate.policy.document import MOST_BYTES, Document, parse_document
 from steadygate.policy.rules import Policy, Waiver
-from steadygate.report import PRESETS, Origin
-from steadygate.revisions import beside
+from steadygate.system.downloads import hide_signature
+from steadygate.system.errors import GateError, Spot, count, suggest
+from steadygate.system.files import require_file, to_utf8
+from steadygate.system.revisions import beside
 
 GATES = Path(__file__).parents[1] / "gates"
 LOCAL_POLICIES = ("steadygate.yml", "steadygate.yaml")

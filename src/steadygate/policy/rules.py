@@ -6,7 +6,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Any
 
-from steadygate.report import CHURN, Origin, Outcome
+from steadygate.core.report import CHURN, Origin, Outcome
 
 DEFAULT_ALPHA = 0.025
 OTHER_TASKS = "other"

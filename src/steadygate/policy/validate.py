@@ -12,11 +12,11 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError
 
 from steadygate.catalog import CATALOG, explain_out_of_range
-from steadygate.errors import shorten, suggest
-from steadygate.options import OPTIONS, Task
+from steadygate.core.options import OPTIONS, Task
+from steadygate.core.report import Outcome
 from steadygate.policy.document import Document, KeyPath
 from steadygate.policy.rules import Evidence, Rule, build_rule
-from steadygate.report import Outcome
+from steadygate.system.errors import shorten, suggest
 
 Rules = Mapping[str, Mapping[str, Any]]
 # Past this many mistakes the file is not a policy, and finding near names would only waste time.

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from steadygate.render.escape import for_log, one_line
+from steadygate.core.report import Report
+from steadygate.page.escape import for_log, one_line
 from steadygate.render.findings import list_findings
 from steadygate.render.headline import list_headline
 from steadygate.render.markdown import render_markdown
-from steadygate.report import Report
 
 # The runner drops a larger summary whole, and shows no more annotations of one level.
 MOST_SUMMARY_BYTES = 1 << 20

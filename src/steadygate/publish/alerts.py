@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from steadygate.errors import GateError, shorten
-from steadygate.extras import import_extra
+from steadygate.core.report import Report
+from steadygate.page.escape import for_chat
 from steadygate.publish.platforms import find_job_address
-from steadygate.render.escape import for_chat
 from steadygate.render.summary import summarise
-from steadygate.report import Report
-from steadygate.secrets import ALERT
+from steadygate.system.errors import GateError, shorten
+from steadygate.system.extras import import_extra
+from steadygate.system.secrets import ALERT
 
 MOST_LINE, MOST_LINES = 400, 6
 

@@ -8,10 +8,10 @@ from typing import Any
 import httpx
 
 from steadygate import __version__
-from steadygate.errors import GateError
+from steadygate.core.report import Report
 from steadygate.publish.threads import Thread, find_thread
 from steadygate.render.markdown import render_markdown
-from steadygate.report import Report
+from steadygate.system.errors import GateError
 
 ATTEMPTS = 4
 MOST_WAIT_SECONDS = 90

@@ -8,11 +8,11 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from steadygate.errors import GateError
-from steadygate.files import hash_path
-from steadygate.formats import FORMATS
-from steadygate.report import MARKER, Report
-from steadygate.writing import write_files
+from steadygate.core.formats import FORMATS
+from steadygate.core.report import MARKER, Report
+from steadygate.system.atomic_writes import write_files
+from steadygate.system.errors import GateError
+from steadygate.system.files import hash_path
 
 # Holds the hash of each file as the gate wrote it.
 RECORD = ".steadygate.json"

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable
 
-from steadygate.extras import require_extra
-from steadygate.options import Options
+from steadygate.core.options import Options
+from steadygate.core.report import Report, Verdict
 from steadygate.publish.platforms import find_commit
-from steadygate.report import Report, Verdict
-from steadygate.secrets import ALERT
+from steadygate.system.extras import require_extra
+from steadygate.system.secrets import ALERT
 
 Say = Callable[[str], None]
 
@@ -17,14 +17,14 @@ def require_outlets(options: Options) -> None:
     if options.mlflow_experiment or options.mlflow_run:
         require_extra("mlflow", "Logging to MLflow")
     if options.history:
-        from steadygate.history.store import require_history
+        from steadygate.core.history import require_history
 
         require_history(options.history)
 
 
 def keep_history(report: Report, options: Options) -> None:
     if options.history:
-        from steadygate.history.store import append_run, describe_run
+        from steadygate.core.history import append_run, describe_run
 
         append_run(options.history, describe_run(report, options.name, find_commit()))
 

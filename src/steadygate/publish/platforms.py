@@ -2,7 +2,7 @@
 
 import os
 
-from steadygate import git
+from steadygate.system import git
 
 
 def find_commit() -> str | None:

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
-from steadygate.errors import GateError
-from steadygate.events import in_github_actions, in_gitlab_ci, read_github_event
-from steadygate.secrets import GITHUB_TOKENS, GITLAB_TOKENS
+from steadygate.system.errors import GateError
+from steadygate.system.events import in_github_actions, in_gitlab_ci, read_github_event
+from steadygate.system.secrets import GITHUB_TOKENS, GITLAB_TOKENS
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from steadygate.errors import GateError
-from steadygate.extras import import_extra
-from steadygate.options import Options
+from steadygate.core.options import Options
+from steadygate.core.report import Report, Split
 from steadygate.publish.folder import RECORD, write_reports
-from steadygate.report import Report, Split
+from steadygate.system.errors import GateError
+from steadygate.system.extras import import_extra
 
 FOLDER = "steadygate"
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from steadygate.core.report import Measure, Split
 from steadygate.measure.primary import name_primary
 from steadygate.measure.refits import score_churn, summarise_series
 from steadygate.metrics import METRICS
 from steadygate.refit.pool import Draw, Pool
 from steadygate.refit.recipe import Fit
-from steadygate.report import Measure, Split
 from steadygate.stats.arrays import Floats
 from steadygate.stats.level import Level
 from steadygate.stats.proportions import wilson

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from steadygate.align.alignment import Alignment
-from steadygate.errors import GateError
+from steadygate.core.options import Options, Scheme
+from steadygate.core.predictions import Custom, Design, Output, Predictions, has_label
 from steadygate.measure.refits import score_split
-from steadygate.options import Options, Scheme
-from steadygate.predictions import Custom, Design, Output, Predictions, has_label
 from steadygate.stats.arrays import Array, Bools, Floats, Ints
 from steadygate.stats.splits import TEST, TRAIN, Splitter, Windows
+from steadygate.system.errors import GateError
 from steadygate.tables.roles import read_design
 from steadygate.tables.table import Table
 

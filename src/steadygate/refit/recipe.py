@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from steadygate.errors import GateError
-from steadygate.options import Options
-from steadygate.predictions import Output
+from steadygate.core.options import Options
+from steadygate.core.predictions import Output
 from steadygate.refit.pool import Draw, Pool
-from steadygate.secrets import redact
 from steadygate.sources.launch import RECIPE_FIX
 from steadygate.sources.models import Model
 from steadygate.stats.arrays import Array
+from steadygate.system.errors import GateError
+from steadygate.system.secrets import redact
 from steadygate.tables.columns import as_labels, class_name
 from steadygate.tables.table import Table
 

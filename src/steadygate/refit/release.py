@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from steadygate.catalog import QUANTILES
-from steadygate.errors import GateError, count, list_some, quote_some
+from steadygate.core.options import Options, is_none
+from steadygate.core.report import Measures, Origin, Outcome, Refits, Report
 from steadygate.inputs import Inputs
 from steadygate.judge import judge, list_applicable
-from steadygate.options import Options, is_none
 from steadygate.policy import Policy
-from steadygate.progress import Progress
 from steadygate.refit.ledger import Ledger
 from steadygate.refit.pool import Draw, Pool, draw_rounds
 from steadygate.refit.recipe import Fit, Recipe
 from steadygate.refit.stopping import CHECK_EVERY, may_stop
-from steadygate.report import Measures, Origin, Outcome, Refits, Report
 from steadygate.sources.launch import Launcher
 from steadygate.sources.models import Model
 from steadygate.stats.level import Level
 from steadygate.stats.repeated import OUTLIER_STDS, find_outliers
+from steadygate.system.errors import GateError, count, list_some, quote_some
+from steadygate.system.progress import Progress
 
 # No bell curve vouches for a tail that has not been seen, and one stray fit can double a std.
 _TAILS = tuple(f".{name}" for name in QUANTILES if name != "median")

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from itertools import product
 
+from steadygate.core.report import Measures
 from steadygate.refit.ledger import Ledger
-from steadygate.report import Measures
 from steadygate.stats.repeated import complete, has_settled
 from steadygate.stats.splits import Splitter
 

@@ -11,7 +11,7 @@ from steadygate.history.limits import (
     WARN_LEVEL,
     Limits,
 )
-from steadygate.render.escape import for_log
+from steadygate.page.escape import for_log
 
 _GAINS = "The rules on gains, skill and the data stay as the default preset has them."
 

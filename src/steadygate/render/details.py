@@ -1,9 +1,9 @@
 """The tables behind the summary, under the title of the section that each belongs to."""
 
 from steadygate.catalog import CATALOG
-from steadygate.errors import shorten
+from steadygate.core.report import Outcome, Report
+from steadygate.page.model import Table
 from steadygate.render.findings import TRIPPED
-from steadygate.render.page import Table
 from steadygate.render.summary import (
     CONSISTENCY,
     RANDOM_ERROR,
@@ -18,7 +18,7 @@ from steadygate.render.tables import (
     tabulate_metrics,
     tabulate_parts,
 )
-from steadygate.report import Outcome, Report
+from steadygate.system.errors import shorten
 
 RECORD = "Rules and inputs"
 

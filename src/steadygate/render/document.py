@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from steadygate.core.report import Report
+from steadygate.page.model import Page, Section, Table
 from steadygate.render.charts.consistency import draw_consistency
 from steadygate.render.charts.quality import draw_quality
 from steadygate.render.charts.refits import draw_refits
 from steadygate.render.details import RECORD, list_details
-from steadygate.render.page import Page, Section, Table
 from steadygate.render.summary import CONSISTENCY, RANDOM_ERROR, summarise
-from steadygate.report import Report
 
 MOST_TABLE_ROWS = 100
 

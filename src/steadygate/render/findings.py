@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from steadygate.errors import count, list_some
+from steadygate.core.report import PRESETS, Outcome, Report, RuleResult
 from steadygate.metrics import METRICS
-from steadygate.render.page import Finding
+from steadygate.page.model import Finding
 from steadygate.render.tables import BETTER, WORSE, direction
-from steadygate.report import PRESETS, Outcome, Report, RuleResult
+from steadygate.system.errors import count, list_some
 
 TRIPPED = frozenset({Outcome.BLOCK, Outcome.WARN, Outcome.WAIVED})
 MOST_FINDINGS = 8

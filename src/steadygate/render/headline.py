@@ -1,7 +1,7 @@
 """The few figures that later pipeline steps read, and the plain formats that carry them."""
 
-from steadygate.render.escape import one_line
-from steadygate.report import Report, Verdict
+from steadygate.core.report import Report, Verdict
+from steadygate.page.escape import one_line
 
 # Output: its description, its measure and the measure's field.
 FIGURES = {

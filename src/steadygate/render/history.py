@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from steadygate.catalog import CATALOG
-from steadygate.errors import count
-from steadygate.history.store import History, Run
+from steadygate.core.history import History, Run
+from steadygate.core.report import Verdict
 from steadygate.history.trends import FEWEST_RUNS, RECENT_RUNS, Trend, count_candidates, find_trends
-from steadygate.numerals import decimals_for, show, show_p
-from steadygate.render.charts.kinds import Axes
-from steadygate.render.page import Figure, Page, Section, Table
-from steadygate.report import Verdict
+from steadygate.page.model import Figure, Page, Section, Table
+from steadygate.page.numbers import decimals_for, show, show_p
+from steadygate.page.plots import Axes
+from steadygate.system.errors import count
 
 BARS = "▁▂▃▄▅▆▇█"
 SPARK_RUNS, LISTED_RUNS, PLOTTED_RUNS = 24, 10, 200

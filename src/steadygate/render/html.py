@@ -4,10 +4,10 @@ import re
 from html import escape
 from pathlib import Path
 
+from steadygate.core.report import MARKER, Report
+from steadygate.page.escape import one_line
+from steadygate.page.model import Figure, Finding, Page, Section, Table
 from steadygate.render.document import compose
-from steadygate.render.escape import one_line
-from steadygate.render.page import Figure, Finding, Page, Section, Table
-from steadygate.report import MARKER, Report
 
 STYLE = Path(__file__).with_name("page.css")
 SIGNS = {"pass": "✓", "warn": "!", "block": "✕", "error": "?"}

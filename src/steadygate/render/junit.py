@@ -2,9 +2,9 @@
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from steadygate.render.escape import one_line
+from steadygate.core.report import MARKER, Outcome, Report
+from steadygate.page.escape import one_line
 from steadygate.render.findings import group_by_rule
-from steadygate.report import MARKER, Outcome, Report
 
 MOST_LINES = 50
 _TAGS = {

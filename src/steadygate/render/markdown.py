@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from steadygate.core.report import MARKER, Report
+from steadygate.page.escape import for_markdown
+from steadygate.page.model import Page, Table
 from steadygate.render.details import list_details
-from steadygate.render.escape import for_markdown
-from steadygate.render.page import Page, Table
 from steadygate.render.summary import summarise
-from steadygate.report import MARKER, Report
 
 ICONS = {"pass": "✅", "warn": "⚠️", "block": "⛔", "error": "❌"}
 MOST_TABLE_ROWS = 50

@@ -7,9 +7,9 @@ from typing import Any
 
 import typst
 
+from steadygate.core.report import MARKER, Report
+from steadygate.page.escape import one_line
 from steadygate.render.document import compose
-from steadygate.render.escape import one_line
-from steadygate.report import MARKER, Report
 
 LAYOUT = Path(__file__).with_name("page.typ")
 

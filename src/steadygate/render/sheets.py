@@ -7,7 +7,7 @@ import re
 from dataclasses import astuple, fields
 from typing import Any
 
-from steadygate.report import Report, Split
+from steadygate.core.report import Report, Split
 
 # What a spreadsheet would run as a formula, and the numbers among that, which it would not.
 _FORMULA, _NUMBER = "^\\s*[-=+@\t\r\uff1d\uff0b\uff0d\uff20]", r"^[-+]?[0-9]+(\.[0-9]+)?$"

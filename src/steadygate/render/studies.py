@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import product
 
-from steadygate.errors import count, shorten
 from steadygate.metrics import METRICS
-from steadygate.numerals import decimals_for, show, show_p
-from steadygate.render.charts.kinds import draw_matrix
-from steadygate.render.page import Figure, Page, Section, Table
+from steadygate.page.model import Figure, Page, Section, Table
+from steadygate.page.numbers import decimals_for, show, show_p
+from steadygate.page.plots import draw_matrix
 from steadygate.render.tables import direction, show_gain, show_measure
 from steadygate.studies.results import Cell, Comparison, Diagnosis, Preview, RefitPlan
+from steadygate.system.errors import count, shorten
 
 MOST_CLASSES = 20
 SHADES = "░▒▓█"

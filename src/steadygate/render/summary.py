@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from steadygate.catalog import CATALOG, resolve
-from steadygate.errors import count, shorten
+from steadygate.core.report import Outcome, Report, Slice
 from steadygate.metrics import METRICS
-from steadygate.numerals import decimals_for, show, show_share
+from steadygate.page.model import Page, Section
+from steadygate.page.numbers import decimals_for, show, show_share
 from steadygate.render.findings import TRIPPED, group_by_rule, list_headline_findings, offer_waiver
-from steadygate.render.page import Page, Section
 from steadygate.render.tables import (
     BETTER,
     ROUGH,
@@ -19,7 +19,7 @@ from steadygate.render.tables import (
     tabulate_examples,
     tabulate_metrics,
 )
-from steadygate.report import Outcome, Report, Slice
+from steadygate.system.errors import count, shorten
 
 RANDOM_ERROR, CONSISTENCY = "Random error", "Consistency"
 MOST_LINE = 1000

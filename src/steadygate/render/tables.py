@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from steadygate.catalog import CATALOG
-from steadygate.errors import shorten
+from steadygate.core.report import Example, Measure, Measures, Report, Slice
 from steadygate.metrics import METRICS
-from steadygate.numerals import decimals_for, show
-from steadygate.render.page import Table
-from steadygate.report import Example, Measure, Measures, Report, Slice
+from steadygate.page.model import Table
+from steadygate.page.numbers import decimals_for, show
+from steadygate.system.errors import shorten
 
 BETTER, WORSE, ROUGH = "▲", "▼", "~"
 UNDEFINED = "undefined"

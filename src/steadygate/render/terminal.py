@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import click
 
-from steadygate.render.escape import for_log, measure_width
-from steadygate.render.page import Page, Table
+from steadygate.page.escape import for_log, measure_width
+from steadygate.page.model import Page, Table
 
 COLOURS = {
     "PASS": "green",

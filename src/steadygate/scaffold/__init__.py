@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from steadygate.git import ask_git, find_root
-from steadygate.revisions import find_in_repository, find_target_branch, has_changed
 from steadygate.scaffold.survey import survey
 from steadygate.scaffold.texts import (
     GITLAB_FILE,
@@ -17,6 +15,8 @@ from steadygate.scaffold.texts import (
     gitlab_pipeline,
     policy_text,
 )
+from steadygate.system.git import ask_git, find_root
+from steadygate.system.revisions import find_in_repository, find_target_branch, has_changed
 
 _PATH_OPTIONS = ("candidate", "baseline", "data", "imports")
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from steadygate.answers import Answers
 from steadygate.api import check
-from steadygate.errors import GateError, quote_some
-from steadygate.options import NONE, Options
-from steadygate.report import Report
+from steadygate.core.options import NONE, Options
+from steadygate.core.report import Report
 from steadygate.sources.features import UnnamedFeaturesError
 from steadygate.sources.launch import Launcher, Loading
 from steadygate.sources.models import Model
+from steadygate.system.errors import GateError, quote_some
+from steadygate.tables.answers import Answers
 from steadygate.tables.columns import Column
 from steadygate.tables.read import read_table
 from steadygate.tables.table import Table

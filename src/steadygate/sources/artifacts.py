@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from steadygate.errors import GateError
+from steadygate.system.errors import GateError
 
 CHUNK = 1 << 22
 OVERLAP = 1024

@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from steadygate.errors import GateError
-from steadygate.installer import run_uv
+from steadygate.system.errors import GateError
+from steadygate.system.installer import run_uv
 
 SEAL = "contents.sha256"
 

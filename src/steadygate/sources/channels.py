@@ -18,9 +18,9 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Protocol
 
 from steadygate import worker
-from steadygate.errors import GateError
 from steadygate.sources.accounts import hand_over, share, worker_account
-from steadygate.variables import worker_variables
+from steadygate.system.errors import GateError
+from steadygate.system.variables import worker_variables
 from steadygate.worker.wire import receive, send
 
 if TYPE_CHECKING:

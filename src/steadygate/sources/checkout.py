@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from steadygate.dvc_files import POINTER_ENDING, fetch_from_dvc
-from steadygate.errors import GateError
-from steadygate.git import ask_git, list_git
-from steadygate.revisions import (
+from steadygate.system.dvc_files import POINTER_ENDING, fetch_from_dvc
+from steadygate.system.errors import GateError
+from steadygate.system.git import ask_git, list_git
+from steadygate.system.revisions import (
     LINK_MODE,
     SUBMODULE_MODE,
     TreeEntry,

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from steadygate.errors import GateError
-from steadygate.options import Task
-from steadygate.predictions import Custom, Output, Predictions, Problem, ScoreKind, has_label
+from steadygate.core.options import Task
+from steadygate.core.predictions import Custom, Output, Predictions, Problem, ScoreKind, has_label
 from steadygate.sources.channels import Reply
 from steadygate.sources.launch import Loading
 from steadygate.stats.arrays import Array, Floats
+from steadygate.system.errors import GateError
 from steadygate.tables.columns import as_labels
 
 TRIAL_ROWS = 5000

@@ -14,14 +14,14 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from steadygate.errors import GateError
-from steadygate.files import require_file
-from steadygate.options import Options
+from steadygate.core.options import Options
 from steadygate.sources.artifacts import Artifact
 from steadygate.sources.builds import build_environment, has_python, python_in, read_requirements
 from steadygate.sources.channels import Interpreter
 from steadygate.sources.mlflow_folder import SUPPORTING
-from steadygate.variables import worker_variables
+from steadygate.system.errors import GateError
+from steadygate.system.files import require_file
+from steadygate.system.variables import worker_variables
 
 WORKER_NEEDS = ("numpy", "pandas", "joblib>=1.3", "threadpoolctl")
 # Old scikit-learn releases set no upper bounds. For those before each version: the newest Python

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadygate.errors import GateError, count, quote_some
-from steadygate.options import Options, is_none
+from steadygate.core.options import Options, is_none
 from steadygate.sources.readings import Cells, Reading
+from steadygate.system.errors import GateError, count, quote_some
 from steadygate.tables.roles import role_columns, slice_columns
 from steadygate.tables.table import Table
 

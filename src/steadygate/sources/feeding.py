@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadygate.errors import GateError, quote_some
 from steadygate.sources.channels import Reply
 from steadygate.sources.features import Features
 from steadygate.sources.launch import UnexplainedError
 from steadygate.sources.readings import AS_USUAL, Cells, Choices, as_categorical, list_choices
 from steadygate.sources.trials import STRANGE_NUMBER, Readings, Trial
 from steadygate.stats.arrays import Bools
+from steadygate.system.errors import GateError, quote_some
 from steadygate.tables.table import Table
 from steadygate.worker.frames import unpack_cell
 from steadygate.worker.model import CATEGORY, NUMBER, flag_unseen

@@ -9,20 +9,26 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from steadygate.downloads import keep_signature, keeping_downloads
-from steadygate.errors import GateError
-from steadygate.files import COMPRESSED_ENDINGS, hash_path, measure_path, require_file, table_format
-from steadygate.options import Options, is_none
-from steadygate.report import Origin
-from steadygate.revisions import PREFIX, before_push, beside, split_revision
+from steadygate.core.options import Options, is_none
+from steadygate.core.report import Origin
 from steadygate.sources import registry
 from steadygate.sources.artifacts import Artifact, holds_records, inspect_file
 from steadygate.sources.channels import Channel, InProcess, Reply, WorkerProcess
 from steadygate.sources.environments import pick_python
-from steadygate.sources.hashes import hash_texts, require_pinned_files
 from steadygate.sources.mlflow_folder import inspect_folder
 from steadygate.sources.released_code import Code, ReleasedCode
 from steadygate.sources.trust import require_permission, require_safe_options
+from steadygate.system.downloads import keep_signature, keeping_downloads
+from steadygate.system.errors import GateError
+from steadygate.system.files import (
+    COMPRESSED_ENDINGS,
+    hash_path,
+    measure_path,
+    require_file,
+    table_format,
+)
+from steadygate.system.hashes import hash_texts, require_pinned_files
+from steadygate.system.revisions import PREFIX, before_push, beside, split_revision
 
 ROLES = ("candidate", "baseline")
 RECIPE_FIX = "Name a pickled estimator, or a python: factory that returns one, fitted or not."

@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
-from steadygate.errors import GateError
-from steadygate.files import require_file
 from steadygate.sources.artifacts import PACKAGES, VERSION, Artifact, inspect_file
+from steadygate.system.errors import GateError
+from steadygate.system.files import require_file
 
 # Flavour: the key that names its model file.
 FLAVOURS = {

@@ -10,10 +10,7 @@ import numpy as np
 import pandas as pd
 from packaging.version import Version
 
-from steadygate.answers import Answers
-from steadygate.errors import GateError
-from steadygate.options import Options
-from steadygate.secrets import hide_secret_settings
+from steadygate.core.options import Options
 from steadygate.sources.artifacts import PACKAGES
 from steadygate.sources.channels import Reply
 from steadygate.sources.features import Features, choose_features
@@ -21,6 +18,9 @@ from steadygate.sources.feeding import Feed, find_unseen_by_training, prepare_fe
 from steadygate.sources.launch import Loading
 from steadygate.sources.replies import join_batches, require_class_scores, to_answers
 from steadygate.stats.arrays import Bools, Ints
+from steadygate.system.errors import GateError
+from steadygate.system.secrets import hide_secret_settings
+from steadygate.tables.answers import Answers
 from steadygate.tables.table import Table
 
 REPEATED_ROWS = 1000

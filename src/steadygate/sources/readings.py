@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadygate.errors import GateError
 from steadygate.stats.arrays import Bools, Ints
+from steadygate.system.errors import GateError
 from steadygate.tables.columns import MISSING_WORDS, as_number, list_date_layouts
 from steadygate.tables.table import Table
 from steadygate.worker.model import CATEGORY, DATE, TEXT

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from steadygate.errors import GateError
-from steadygate.extras import import_extra
+from steadygate.system.errors import GateError
+from steadygate.system.extras import import_extra
 
 PREFIXES = ("models:/", "runs:/")
 

@@ -9,11 +9,15 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from steadygate.dvc_files import POINTER_ENDING
-from steadygate.errors import GateError, list_some
-from steadygate.git import find_commit, find_root, list_git
-from steadygate.options import Options
-from steadygate.revisions import (
+from steadygate.core.options import Options
+from steadygate.sources.accounts import hand_over, worker_account
+from steadygate.sources.artifacts import Artifact
+from steadygate.sources.checkout import Comparison, copy_commit, fetch_named_outputs
+from steadygate.sources.reach import Reach, find_reach
+from steadygate.system.dvc_files import POINTER_ENDING
+from steadygate.system.errors import GateError, list_some
+from steadygate.system.git import find_commit, find_root, list_git
+from steadygate.system.revisions import (
     FETCH_ADVICE,
     PREFIX,
     SUBMODULE_MODE,
@@ -22,10 +26,6 @@ from steadygate.revisions import (
     require_commit,
     split_revision,
 )
-from steadygate.sources.accounts import hand_over, worker_account
-from steadygate.sources.artifacts import Artifact
-from steadygate.sources.checkout import Comparison, copy_commit, fetch_named_outputs
-from steadygate.sources.reach import Reach, find_reach
 
 # No model reads these, so a change to them leaves the code the same.
 _NOT_CODE = re.compile(r"(^|/)(\.git[^/]*(/.*)?|[^/]*\.(md|rst)|steadygate\.ya?ml)$")

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from steadygate.errors import GateError
-from steadygate.git import ask_git, find_root, list_git
-from steadygate.options import Options, is_none
-from steadygate.report import Origin
-from steadygate.revisions import PREFIX, find_in_repository, has_changed, split_revision
+from steadygate.core.options import Options, is_none
+from steadygate.core.report import Origin
 from steadygate.stats.arrays import Bools, Ints
+from steadygate.system.errors import GateError
+from steadygate.system.git import ask_git, find_root, list_git
+from steadygate.system.revisions import PREFIX, find_in_repository, has_changed, split_revision
 from steadygate.tables.columns import Column
 from steadygate.tables.read import read_table
 from steadygate.tables.roles import find_ids, match_ids, role_columns

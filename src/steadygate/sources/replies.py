@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from steadygate.answers import Answers
-from steadygate.errors import GateError, quote_some
-from steadygate.options import Options, Task, is_none
-from steadygate.predictions import ScoreKind
+from steadygate.core.options import Options, Task, is_none
+from steadygate.core.predictions import ScoreKind
 from steadygate.sources.channels import Reply
 from steadygate.stats.arrays import Floats
+from steadygate.system.errors import GateError, quote_some
+from steadygate.tables.answers import Answers
 from steadygate.tables.columns import MISSING_WORDS, Column, class_name
 from steadygate.tables.table import Table
 

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from steadygate.errors import GateError, count, quote_some
-from steadygate.files import hash_path
-from steadygate.options import Options
-from steadygate.progress import Progress
-from steadygate.report import Measure, Origin
-from steadygate.revisions import is_same_source
+from steadygate.core.options import Options
+from steadygate.core.report import Measure, Origin
 from steadygate.sources.features import list_free_columns, refuse_strays
 from steadygate.sources.feeding import Feed
-from steadygate.sources.hashes import extend_hash, hash_texts, require_pinned_whole
 from steadygate.sources.launch import Loading
 from steadygate.sources.models import Model, ModelAnswers
 from steadygate.sources.released_code import describe_code
 from steadygate.sources.released_tables import ReleasedTable, read_at_release, read_stated
+from steadygate.system.errors import GateError, count, quote_some
+from steadygate.system.files import hash_path
+from steadygate.system.hashes import extend_hash, hash_texts, require_pinned_whole
+from steadygate.system.progress import Progress
+from steadygate.system.revisions import is_same_source
 from steadygate.tables.table import Table
 
 

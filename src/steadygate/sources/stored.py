@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadygate.answers import Answers
-from steadygate.errors import GateError, count, quote_some
-from steadygate.options import Options
-from steadygate.predictions import ScoreKind
-from steadygate.report import Origin
-from steadygate.sources.hashes import extend_hash, require_pinned_files, require_pinned_whole
+from steadygate.core.options import Options
+from steadygate.core.predictions import ScoreKind
+from steadygate.core.report import Origin
 from steadygate.sources.launch import Stored
+from steadygate.system.errors import GateError, count, quote_some
+from steadygate.system.hashes import extend_hash, require_pinned_files, require_pinned_whole
+from steadygate.tables.answers import Answers
 from steadygate.tables.columns import Column, class_name
 from steadygate.tables.read import read_table
 from steadygate.tables.roles import match_ids, role_columns

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from steadygate.errors import GateError
 from steadygate.sources.channels import Reply
 from steadygate.sources.readings import Cells, Choices, Reading
 from steadygate.stats.arrays import Array, Bools
+from steadygate.system.errors import GateError
 
 TRIAL_ROWS, ODD_ROWS = 100, 20
 # Past this many attempts, fallbacks are no longer tried.

@@ -2,9 +2,9 @@
 
 import os
 
-from steadygate.errors import GateError
-from steadygate.options import Options, flag_for
-from steadygate.secrets import is_platform_secret
+from steadygate.core.options import Options, flag_for
+from steadygate.system.errors import GateError
+from steadygate.system.secrets import is_platform_secret
 
 PRIVILEGED_EVENTS = ("pull_request_target", "workflow_run")
 _CODE_OPTIONS = (

@@ -7,16 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from steadygate.errors import GateError, suggest
+from steadygate.core.predictions import ScoreKind
+from steadygate.core.report import Measure
 from steadygate.judge.evidence import holm
 from steadygate.measure.refits import summarise_series
 from steadygate.metrics import Metric
 from steadygate.policy.load import Source
-from steadygate.predictions import ScoreKind
-from steadygate.progress import Progress
 from steadygate.refit.pool import draw_rounds
 from steadygate.refit.recipe import Recipe
-from steadygate.report import Measure
 from steadygate.sources.launch import Launcher
 from steadygate.stats.arrays import Floats
 from steadygate.stats.level import Level
@@ -24,6 +22,8 @@ from steadygate.stats.repeated import Series
 from steadygate.stats.splits import TEST, TRAIN
 from steadygate.studies.results import Comparison, Difference, Standing
 from steadygate.studies.setting import open_setting, settle_study
+from steadygate.system.errors import GateError, suggest
+from steadygate.system.progress import Progress
 
 MOST_ENTRANTS = 50
 

@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.special import fdtri
 
-from steadygate.errors import GateError
+from steadygate.core.predictions import ScoreKind
 from steadygate.measure.refits import summarise_series
 from steadygate.metrics import Metric
 from steadygate.policy.load import Source
-from steadygate.predictions import ScoreKind
-from steadygate.progress import Progress
 from steadygate.refit.pool import Draw, Pool, draw_rounds
 from steadygate.sources.launch import Launcher
 from steadygate.stats.arrays import Floats, Ints, count_within
@@ -22,6 +20,8 @@ from steadygate.stats.repeated import Series
 from steadygate.stats.splits import TEST, TRAIN
 from steadygate.studies.results import Cell, Diagnosis
 from steadygate.studies.setting import Setting, open_setting, settle_study
+from steadygate.system.errors import GateError
+from steadygate.system.progress import Progress
 
 SPLITS = 30
 SIZES = (1.0, 0.5, 0.25)

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from steadygate.errors import GateError, suggest
+from steadygate.core.report import Report
 from steadygate.judge.evidence import POWER
 from steadygate.metrics import METRICS
-from steadygate.report import Report
+from steadygate.system.errors import GateError, suggest
 
 # The formulas hold only with so many rows of the rarer outcome.
 FEWEST_EVENTS = 5

@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from steadygate.assess import measure_shipped, wants_refits
+from steadygate.core.options import Options
+from steadygate.core.report import Outcome
 from steadygate.inputs import read_inputs
 from steadygate.judge import judge, list_applicable
 from steadygate.measure.primary import require_known_metric
-from steadygate.options import Options
 from steadygate.policy import Policy, Rule
-from steadygate.progress import Progress
 from steadygate.refit.pool import Draw, draw_rounds
 from steadygate.refit.release import Retraining
-from steadygate.report import Outcome
 from steadygate.sources.launch import Launcher, look_before_push
 from steadygate.stats.splits import TEST, TRAIN, UNUSED
 from steadygate.studies.results import Preview, RefitPlan
+from steadygate.system.progress import Progress
 
 TRIAL_SHARE, FEWEST_TRIAL_ROWS, MOST_TRIAL_ROWS = 0.2, 1000, 20_000
 

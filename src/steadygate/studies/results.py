@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from steadygate.report import Measure
+from steadygate.core.report import Measure
 
 
 @dataclass(frozen=True)

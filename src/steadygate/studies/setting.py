@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 
 from steadygate.align.alignment import Alignment
-from steadygate.answers import Answers
-from steadygate.errors import GateError
+from steadygate.core.options import NONE, STUDY_OPTIONS, Options, is_function, is_none
+from steadygate.core.predictions import ScoreKind
+from steadygate.core.resolve_options import settle_options
 from steadygate.inputs import list_content_columns
 from steadygate.measure.primary import primary_metrics, require_known_metric
 from steadygate.metrics import Metric
-from steadygate.options import NONE, STUDY_OPTIONS, Options, is_function, is_none
 from steadygate.policy.load import Source, load_policy
-from steadygate.predictions import ScoreKind
 from steadygate.refit.pool import Pool
 from steadygate.refit.recipe import Recipe
-from steadygate.settling import settle_options
 from steadygate.sources.custom import open_metric
 from steadygate.sources.launch import Launcher
 from steadygate.sources.models import Model
 from steadygate.stats.splits import Splitter
+from steadygate.system.errors import GateError
+from steadygate.tables.answers import Answers
 from steadygate.tables.columns import MISSING_WORDS, Categories, Column, class_name, sort_names
 from steadygate.tables.overlap import find_overlap
 from steadygate.tables.read import read_table

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadygate.errors import shorten
 from steadygate.stats.arrays import Array, Ints
 from steadygate.stats.bins import count_passed, find_edges
 from steadygate.stats.search import MOST_CODES
+from steadygate.system.errors import shorten
 from steadygate.tables.columns import Column
 from steadygate.tables.privacy import is_plain_category, is_plain_quantity
 from steadygate.tables.roles import FEWEST_NAMED_ROWS

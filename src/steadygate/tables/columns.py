@@ -16,8 +16,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from steadygate.errors import GateError, count, list_some, quote_some
 from steadygate.stats.arrays import Array, Bools, Floats, Ints
+from steadygate.system.errors import GateError, count, list_some, quote_some
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from steadygate.errors import GateError, count, shorten
-from steadygate.files import to_utf8
+from steadygate.system.errors import GateError, count, shorten
+from steadygate.system.files import to_utf8
 from steadygate.tables.columns import MISSING_WORDS, Column, to_arrow, to_numpy
 from steadygate.tables.layout import Layout, find_layout
 from steadygate.tables.table import ArrowTable

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import pdtrc
 
-from steadygate.errors import GateError
 from steadygate.stats.arrays import Array, Bools, Floats
+from steadygate.system.errors import GateError
 from steadygate.tables.columns import Column
 from steadygate.tables.roles import find_ids
 from steadygate.tables.table import Table

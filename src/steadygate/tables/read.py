@@ -9,9 +9,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from steadygate.errors import GateError
-from steadygate.files import hash_path, require_file, table_format, to_utf8
-from steadygate.report import Origin
+from steadygate.core.report import Origin
+from steadygate.system.errors import GateError
+from steadygate.system.files import hash_path, require_file, table_format, to_utf8
 from steadygate.tables.delimited import read_delimited
 from steadygate.tables.table import ArrowTable, FrameTable, Table
 

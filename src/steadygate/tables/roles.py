@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from steadygate.errors import GateError, count
-from steadygate.options import Options, is_none
-from steadygate.predictions import Design, Slicing
+from steadygate.core.options import Options, is_none
+from steadygate.core.predictions import Design, Slicing
 from steadygate.stats.arrays import Floats, Ints, renumber
 from steadygate.stats.bins import bin_by_quantile
+from steadygate.system.errors import GateError, count
 from steadygate.tables.columns import MISSING_WORDS, Categories, Column, to_numpy
 from steadygate.tables.table import Table
 

@@ -13,8 +13,8 @@ from unicodedata import normalize
 
 import pyarrow as pa
 
-from steadygate.errors import GateError, quote_some, suggest
 from steadygate.stats.arrays import Ints
+from steadygate.system.errors import GateError, quote_some, suggest
 from steadygate.tables.columns import Column, simplify, to_arrow
 
 if TYPE_CHECKING:

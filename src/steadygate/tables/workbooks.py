@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from steadygate.errors import GateError, quote_some
+from steadygate.system.errors import GateError, quote_some
 from steadygate.tables.delimited import read_delimited
 from steadygate.tables.layout import MOST_TITLE_LINES
 from steadygate.tables.table import Table

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 
-from steadygate.errors import count, shorten
-from steadygate.numerals import decimals_for, show, show_share
-from steadygate.render.charts.kinds import Axes, Tree, draw_forest, draw_matrix
-from steadygate.render.page import Figure
+from steadygate.core.report import Curve, Density, Plots, Report
+from steadygate.page.model import Figure
+from steadygate.page.numbers import decimals_for, show, show_share
+from steadygate.page.plots import Axes, Tree, draw_forest, draw_matrix
 from steadygate.render.tables import show_measure
-from steadygate.report import Curve, Density, Plots, Report
+from steadygate.system.errors import count, shorten
 
 MOST_CLASSES = 7
 FEWEST_BIN_ROWS = 10

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from steadygate.catalog import resolve
-from steadygate.errors import count, list_some, shorten
+from steadygate.core.report import Curve, Measure, Report
 from steadygate.metrics import METRICS
-from steadygate.numerals import decimals_for, show
-from steadygate.render.charts.kinds import Axes, Tree, draw_forest
+from steadygate.page.model import Figure
+from steadygate.page.numbers import decimals_for, show
+from steadygate.page.plots import Axes, Tree, draw_forest
 from steadygate.render.findings import TRIPPED
-from steadygate.render.page import Figure
 from steadygate.render.summary import choose_slice_metric, worst_first
 from steadygate.render.tables import (
     BETTER,
@@ -19,7 +19,7 @@ from steadygate.render.tables import (
     show_gain,
     show_measure,
 )
-from steadygate.report import Curve, Measure, Report
+from steadygate.system.errors import count, list_some, shorten
 
 MOST_SLICES, MOST_METRICS = 12, 7
 ROLES = ("baseline", "candidate")

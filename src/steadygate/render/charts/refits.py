@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from steadygate.errors import count
+from steadygate.core.report import Refits, Report
 from steadygate.metrics import METRICS
-from steadygate.numerals import decimals_for, show
-from steadygate.render.charts.kinds import Axes
-from steadygate.render.page import Figure
-from steadygate.report import Refits, Report
+from steadygate.page.model import Figure
+from steadygate.page.numbers import decimals_for, show
+from steadygate.page.plots import Axes
+from steadygate.system.errors import count
 
 MOST_POINTS = 400
 Scores = dict[str, list[float]]

@@ -10,7 +10,7 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
-from steadygate.errors import Spot
+from steadygate.system.errors import Spot
 
 SCHEMA_VERSION = 1
 GENERATOR = "steadygate"

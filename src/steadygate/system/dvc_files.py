@@ -3,9 +3,9 @@
 import re
 from pathlib import Path, PurePosixPath
 
-from steadygate.downloads import download
-from steadygate.extras import EXTRAS, import_extra, require_extra
-from steadygate.git import ask_git, find_root
+from steadygate.system.downloads import download
+from steadygate.system.extras import EXTRAS, import_extra, require_extra
+from steadygate.system.git import ask_git, find_root
 
 POINTER_ENDING = ".dvc"
 

@@ -8,8 +8,8 @@ from importlib import metadata
 from importlib.util import find_spec
 from typing import Any
 
-from steadygate.errors import GateError
-from steadygate.installer import run_uv
+from steadygate.system.errors import GateError
+from steadygate.system.installer import run_uv
 
 # The actions set this, since the gate's environment is theirs to add to.
 MAY_INSTALL = "STEADYGATE_INSTALL_EXTRAS"

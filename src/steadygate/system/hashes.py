@@ -8,7 +8,7 @@ the model's own files. For a lone file, the two together are its plain SHA-256.
 import hashlib
 from collections.abc import Iterable
 
-from steadygate.errors import GateError
+from steadygate.system.errors import GateError
 
 HALF = 32
 

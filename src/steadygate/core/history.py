@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from steadygate.archive import rebuild
-from steadygate.errors import GateError, count, list_some
-from steadygate.files import require_file, to_utf8
-from steadygate.report import Report, Verdict
-from steadygate.writing import adopt, make_folder
+from steadygate.core.read_report import rebuild
+from steadygate.core.report import Report, Verdict
+from steadygate.system.atomic_writes import adopt, make_folder
+from steadygate.system.errors import GateError, count, list_some
+from steadygate.system.files import require_file, to_utf8
 
 KEY, VERSION = "steadygate_history", 1
 LOCK_SECONDS = 60

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 
-from steadygate.numerals import decimals_for, show
-from steadygate.render.escape import measure_width, one_line
+from steadygate.page.escape import measure_width, one_line
+from steadygate.page.numbers import decimals_for, show
 
 WIDTH, FONT, LETTER = 360, 11, 6.3
 FAMILIES = "Helvetica, Arial, Liberation Sans, DejaVu Sans, sans-serif"

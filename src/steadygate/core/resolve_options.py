@@ -10,9 +10,7 @@ from typing import Any
 
 import click
 
-from steadygate.downloads import hide_signature, is_remote
-from steadygate.errors import GateError, suggest
-from steadygate.options import (
+from steadygate.core.options import (
     OPTIONS,
     PROPORTION_METHODS,
     Option,
@@ -21,6 +19,8 @@ from steadygate.options import (
     flag_for,
     is_none,
 )
+from steadygate.system.downloads import hide_signature, is_remote
+from steadygate.system.errors import GateError, suggest
 
 _REQUIRED = {
     "candidate": "Name the model to judge, such as --candidate new.joblib.",

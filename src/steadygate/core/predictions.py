@@ -8,7 +8,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from steadygate.options import Task
+from steadygate.core.options import Task
 from steadygate.stats.arrays import Array, Bools, Floats, Ints
 
 

@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from steadygate.errors import GateError
-from steadygate.extras import require_extra
-from steadygate.secrets import redact
+from steadygate.system.errors import GateError
+from steadygate.system.extras import require_extra
+from steadygate.system.secrets import redact
 
 # Scheme: the module that fsspec needs for it.
 SCHEMES = {"s3": "s3fs", "gs": "gcsfs", "az": "adlfs", "https": "aiohttp", "http": "aiohttp"}

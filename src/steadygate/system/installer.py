@@ -3,9 +3,9 @@
 import subprocess
 from collections.abc import Iterable
 
-from steadygate.errors import GateError
-from steadygate.secrets import redact
-from steadygate.variables import installer_variables
+from steadygate.system.errors import GateError
+from steadygate.system.secrets import redact
+from steadygate.system.variables import installer_variables
 
 INSTALL_SECONDS = 1800
 

@@ -9,9 +9,9 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from steadygate.errors import GateError
-from steadygate.files import require_file, to_utf8
-from steadygate.report import SCHEMA_VERSION, Report
+from steadygate.core.report import SCHEMA_VERSION, Report
+from steadygate.system.errors import GateError
+from steadygate.system.files import require_file, to_utf8
 
 _hints = cache(get_type_hints)
 

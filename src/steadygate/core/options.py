@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from steadygate.formats import FORMATS
+from steadygate.core.formats import FORMATS
 
 NONE = "none"
 MOST_SPLITS = 10_000

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from steadygate.render.charts.canvas import WIDTH, Canvas, Scale, guess_pixels
-from steadygate.report import Measure
+from steadygate.core.report import Measure
+from steadygate.page.canvas import WIDTH, Canvas, Scale, guess_pixels
 
 HEIGHT, LEFT, TOP, RIGHT, BOTTOM = 240, 58, 22, WIDTH - 16, 204
 

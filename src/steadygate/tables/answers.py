@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from steadygate.predictions import ScoreKind
+from steadygate.core.predictions import ScoreKind
 from steadygate.stats.arrays import Floats
 from steadygate.tables.columns import Categories, Column
 

@@ -3,10 +3,10 @@
 import hashlib
 from pathlib import Path
 
-from steadygate.downloads import fetch_address, is_remote
-from steadygate.dvc_files import POINTER_ENDING, fetch_from_dvc, is_in_dvc
-from steadygate.errors import GateError, suggest
-from steadygate.revisions import LFS_POINTER, PREFIX, fetch_revision, find_in_repository
+from steadygate.system.downloads import fetch_address, is_remote
+from steadygate.system.dvc_files import POINTER_ENDING, fetch_from_dvc, is_in_dvc
+from steadygate.system.errors import GateError, suggest
+from steadygate.system.revisions import LFS_POINTER, PREFIX, fetch_revision, find_in_repository
 
 TABLE_ENDINGS = {
     "delimited": (".csv", ".tsv", ".tab"),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
-from steadygate.report import GENERATOR, MARKER, Report
+from steadygate.core.report import GENERATOR, MARKER, Report
 
 
 @dataclass(frozen=True)
@@ -37,5 +37,5 @@ FORMATS = {
     "card": Format("model-card-section.md", "render.card:render_card"),
     "dotenv": Format("report.env", "render.headline:render_dotenv", "STEADYGATE_VERDICT=", False),
     "metrics": Format("metrics.txt", "render.headline:render_metrics", "steadygate_passed{", False),
-    "json": Format("report.json", "report:Report.to_json", f'"generator": "{GENERATOR}"'),
+    "json": Format("report.json", "core.report:Report.to_json", f'"generator": "{GENERATOR}"'),
 }

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 from typing import IO, Any
 
-from steadygate.errors import GateError
+from steadygate.system.errors import GateError
 
 GIT_SECONDS = 1800
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from steadygate.downloads import hide_signature, is_remote, keep_signature
-from steadygate.dvc_files import POINTER_ENDING, fetch_from_dvc, is_in_dvc
-from steadygate.errors import GateError
-from steadygate.events import find_default_branch, find_push, find_request_target
-from steadygate.git import ask_git, find_commit, find_root, list_git, run_git
+from steadygate.system.downloads import hide_signature, is_remote, keep_signature
+from steadygate.system.dvc_files import POINTER_ENDING, fetch_from_dvc, is_in_dvc
+from steadygate.system.errors import GateError
+from steadygate.system.events import find_default_branch, find_push, find_request_target
+from steadygate.system.git import ask_git, find_commit, find_root, list_git, run_git
 
 PREFIX = "git:"
 LFS_POINTER = b"version https://git-lfs"

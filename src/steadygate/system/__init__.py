@@ -1,0 +1,1 @@
+"""The machine and its services: files, Git, downloads, secrets, progress and errors."""

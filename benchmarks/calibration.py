@@ -9,9 +9,9 @@ import pandas as pd
 import steadygate
 from harness import print_table
 from scenarios import SCENARIOS, Scenario
-from steadygate.measure import measure_rows
-from steadygate.measure.resampled import Resampling
-from steadygate.measure.rows import Rows
+from steadygate.measures.collect import measure_rows
+from steadygate.measures.resampled import Resampling
+from steadygate.measures.rows import Rows
 from steadygate.stats.level import Level
 
 TRUTH_CELLS = 8_000_000

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from platforms import composite_action, docker_action, gitlab_template
 from schemas import policy_schema, report_schema
+from steadygate.cli.scaffold.texts import github_workflow, gitlab_pipeline
 from steadygate.core.options import OPTIONS, describe_option, flag_for
 from steadygate.metrics import METRICS
-from steadygate.scaffold.texts import github_workflow, gitlab_pipeline
 
 ROOT = Path(__file__).parents[1]
 

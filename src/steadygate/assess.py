@@ -9,21 +9,21 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from steadygate.changes import list_changes
 from steadygate.core.options import PROPORTION_METHODS, Options, is_function, is_none
 from steadygate.core.report import Measure, Provenance, Report
 from steadygate.core.resolve_options import name_gate
-from steadygate.costs import measure_costs
 from steadygate.inputs import Inputs, read_inputs
 from steadygate.judge import judge, list_applicable
-from steadygate.measure import measure, measure_rows
-from steadygate.measure.consistency import relate_to_table
-from steadygate.measure.evidence import list_cautions, measure_flags
-from steadygate.measure.primary import primary_metrics, require_known_metric
-from steadygate.measure.resampled import Resampling
-from steadygate.measure.rows import Rows
+from steadygate.measures.changes.listing import list_changes
+from steadygate.measures.collect import measure, measure_rows
+from steadygate.measures.consistency.agreement import relate_to_table
+from steadygate.measures.cost.ratios import measure_costs
+from steadygate.measures.data.checks import list_cautions, measure_flags
+from steadygate.measures.primary import primary_metrics, require_known_metric
+from steadygate.measures.resampled import Resampling
+from steadygate.measures.rows import Rows
+from steadygate.measures.segments.search import find_segments
 from steadygate.policy import Policy
-from steadygate.segments import find_segments
 from steadygate.sources.launch import Launcher, Loading, Stored
 from steadygate.stats.level import Level
 from steadygate.system.errors import GateError
@@ -55,7 +55,7 @@ def assess(
     if "baseline" in inputs.models:
         report = replace(report, measures={**report.measures, **_check_history(report, options)})
     if wants_refits(report, inputs, options, policy):
-        from steadygate.refit.release import Retraining
+        from steadygate.measures.refit.release import Retraining
 
         retraining = Retraining(inputs, launcher, options)
         report = retraining.run(report, policy, choose_level(options), progress)
@@ -69,7 +69,7 @@ def _check_history(report: Report, options: Options) -> dict[str, Measure]:
     if not (path.is_file() and path.stat().st_size):
         return {}
     from steadygate.core.history import read_history
-    from steadygate.history.releases import measure_score_shift
+    from steadygate.measures.data.score_shift import measure_score_shift
 
     return measure_score_shift(report, read_history(str(path)).runs)
 

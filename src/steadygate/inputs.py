@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from steadygate.align.alignment import Alignment
 from steadygate.core.options import Options, is_function, is_none
 from steadygate.core.predictions import Custom, Design, Predictions, ScoreKind, Slicing
 from steadygate.core.report import Measure, Origin
-from steadygate.measure.evidence import measure_overshoot
+from steadygate.measures.data.checks import measure_overshoot
 from steadygate.metrics.agreement import distances
 from steadygate.sources.custom import open_metric
 from steadygate.sources.launch import ROLES, Launcher, Loading, Stored
@@ -26,6 +25,7 @@ from steadygate.tables.overlap import find_overlap
 from steadygate.tables.read import read_table
 from steadygate.tables.roles import read_design, read_slicings, refuse_repeated_ids, role_columns
 from steadygate.tables.table import Table
+from steadygate.tasks.alignment import Alignment
 
 if TYPE_CHECKING:
     from steadygate.sources.models import Model

@@ -104,7 +104,7 @@ def _run(policy_name: str | None, given: dict[str, Any]) -> int:
 
 def _preview(policy_name: str | None, given: dict[str, Any]) -> int:
     from steadygate.policy import load_policy
-    from steadygate.render.studies import present_preview
+    from steadygate.studies.pages import present_preview
     from steadygate.studies.preview import preview
 
     policy = load_policy(policy_name)

@@ -25,7 +25,7 @@ def history_command(
 ) -> int:
     """Show how the measures move from run to run, and how worn the validation set is."""
     from steadygate.core.history import read_history
-    from steadygate.render.history import present_history
+    from steadygate.studies.history_page import present_history
 
     page = present_history(read_history(_find(file or history)), name, measure)
     show_page(page, Path(out, "history.html"))
@@ -40,8 +40,8 @@ def calibrate_command(history: str | None, name: str | None, report: str | None)
     """Print a policy whose limits fit your own releases."""
     from steadygate.core.history import read_history
     from steadygate.core.read_report import load_report
-    from steadygate.history.limits import limit_by_churn, limit_by_history, list_accepted
-    from steadygate.render.calibration import write_from_churn, write_from_history
+    from steadygate.studies.limits import limit_by_churn, limit_by_history, list_accepted
+    from steadygate.studies.policy_text import write_from_churn, write_from_history
 
     if report and history:
         raise GateError("--history and --report are two places to start from. Give one.")

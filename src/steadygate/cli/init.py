@@ -41,7 +41,7 @@ INIT_OPTIONS = (
 @click.option("--force", is_flag=True, help="Replace files that exist.")
 def init_command(platform: str | None, force: bool, **options: Any) -> int:
     """Look at a model and a table, and write steadygate.yml and a CI workflow."""
-    from steadygate.scaffold import draft_setup
+    from steadygate.cli.scaffold import draft_setup
 
     given = {name: convert_option(name, value) for name, value in given_options(options).items()}
     setup = draft_setup(given, platform, say)

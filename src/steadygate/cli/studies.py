@@ -102,8 +102,8 @@ def compare_command(recipes: tuple[str, ...], **values: Any) -> int:
 
     A recipe is a pickled estimator, or python:module:function that returns one, fitted or not.
     """
-    from steadygate.render.studies import present_comparison
     from steadygate.studies.compare import compare
+    from steadygate.studies.pages import present_comparison
 
     show_page(present_comparison(compare(*recipes, progress=say, **given_options(values))))
     return 0
@@ -114,8 +114,8 @@ def compare_command(recipes: tuple[str, ...], **values: Any) -> int:
 @out_option
 def diagnose_command(recipe: str, out: str, **values: Any) -> int:
     """Show whether more training rows or more test rows would steady a recipe's score."""
-    from steadygate.render.studies import present_diagnosis
     from steadygate.studies.diagnose import diagnose
+    from steadygate.studies.pages import present_diagnosis
 
     page = present_diagnosis(diagnose(recipe, progress=say, **given_options(values)))
     show_page(page, Path(out, "diagnosis.html"))

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from steadygate.catalog import CATALOG, explain_out_of_range, resolve
 from steadygate.core.report import Measure, Outcome, Report, RuleResult, Slice, Verdict
 from steadygate.judge import wording
 from steadygate.judge.evidence import Trial, judged_value, try_limit
 from steadygate.judge.waivers import apply_waivers
+from steadygate.measures.catalog import CATALOG, explain_out_of_range, resolve
 from steadygate.metrics import UNIT
 from steadygate.policy import Evidence, Policy, Rule
 from steadygate.policy.rules import EACH

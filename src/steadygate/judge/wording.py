@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from steadygate.catalog import CATALOG, Entry, resolve
 from steadygate.core.report import Measure, Report, Slice
 from steadygate.judge.evidence import Trial, judged_value
+from steadygate.measures.catalog import CATALOG, Entry, resolve
 from steadygate.metrics import METRICS
 from steadygate.page.numbers import decimals_for, round_up, show, show_against, show_p, show_share
 from steadygate.policy import Limit, Rule

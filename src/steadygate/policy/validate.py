@@ -11,9 +11,9 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
-from steadygate.catalog import CATALOG, explain_out_of_range
 from steadygate.core.options import OPTIONS, Task
 from steadygate.core.report import Outcome
+from steadygate.measures.catalog import CATALOG, explain_out_of_range
 from steadygate.policy.document import Document, KeyPath
 from steadygate.policy.rules import Evidence, Rule, build_rule
 from steadygate.system.errors import shorten, suggest

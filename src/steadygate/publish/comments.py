@@ -9,7 +9,7 @@ import httpx
 
 from steadygate import __version__
 from steadygate.core.report import Report
-from steadygate.publish.threads import Thread, find_thread
+from steadygate.publish.pull_requests import Thread, find_thread
 from steadygate.render.markdown import render_markdown
 from steadygate.system.errors import GateError
 

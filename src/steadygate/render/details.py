@@ -1,7 +1,14 @@
 """The tables behind the summary, under the title of the section that each belongs to."""
 
-from steadygate.catalog import CATALOG
 from steadygate.core.report import Outcome, Report
+from steadygate.measures.catalog import CATALOG
+from steadygate.measures.cells import (
+    list_metrics,
+    show_measure,
+    tabulate_measures,
+    tabulate_metrics,
+    tabulate_parts,
+)
 from steadygate.page.model import Table
 from steadygate.render.findings import TRIPPED
 from steadygate.render.summary import (
@@ -10,13 +17,6 @@ from steadygate.render.summary import (
     choose_slice_metric,
     title_segments,
     worst_first,
-)
-from steadygate.render.tables import (
-    list_metrics,
-    show_measure,
-    tabulate_measures,
-    tabulate_metrics,
-    tabulate_parts,
 )
 from steadygate.system.errors import shorten
 

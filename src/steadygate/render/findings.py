@@ -7,9 +7,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from steadygate.core.report import PRESETS, Outcome, Report, RuleResult
+from steadygate.measures.cells import BETTER, WORSE, direction
 from steadygate.metrics import METRICS
 from steadygate.page.model import Finding
-from steadygate.render.tables import BETTER, WORSE, direction
 from steadygate.system.errors import count, list_some
 
 TRIPPED = frozenset({Outcome.BLOCK, Outcome.WARN, Outcome.WAIVED})

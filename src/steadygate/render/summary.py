@@ -2,13 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from steadygate.catalog import CATALOG, resolve
 from steadygate.core.report import Outcome, Report, Slice
-from steadygate.metrics import METRICS
-from steadygate.page.model import Page, Section
-from steadygate.page.numbers import decimals_for, show, show_share
-from steadygate.render.findings import TRIPPED, group_by_rule, list_headline_findings, offer_waiver
-from steadygate.render.tables import (
+from steadygate.measures.catalog import CATALOG, resolve
+from steadygate.measures.cells import (
     BETTER,
     ROUGH,
     WORSE,
@@ -19,6 +15,10 @@ from steadygate.render.tables import (
     tabulate_examples,
     tabulate_metrics,
 )
+from steadygate.metrics import METRICS
+from steadygate.page.model import Page, Section
+from steadygate.page.numbers import decimals_for, show, show_share
+from steadygate.render.findings import TRIPPED, group_by_rule, list_headline_findings, offer_waiver
 from steadygate.system.errors import count, shorten
 
 RANDOM_ERROR, CONSISTENCY = "Random error", "Consistency"

@@ -6,7 +6,7 @@ import numpy as np
 
 from steadygate.core.options import Task
 from steadygate.core.predictions import Custom, Output, Predictions, Problem, ScoreKind, has_label
-from steadygate.sources.channels import Reply
+from steadygate.sources.isolation.channels import Reply
 from steadygate.sources.launch import Loading
 from steadygate.stats.arrays import Array, Floats
 from steadygate.system.errors import GateError

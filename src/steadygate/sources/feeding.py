@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadygate.sources.channels import Reply
 from steadygate.sources.features import Features
+from steadygate.sources.isolation.channels import Reply
 from steadygate.sources.launch import UnexplainedError
 from steadygate.sources.readings import AS_USUAL, Cells, Choices, as_categorical, list_choices
 from steadygate.sources.trials import STRANGE_NUMBER, Readings, Trial

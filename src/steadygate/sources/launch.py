@@ -11,13 +11,13 @@ from typing import Any
 
 from steadygate.core.options import Options, is_none
 from steadygate.core.report import Origin
-from steadygate.sources import registry
+from steadygate.sources import mlflow_downloads
 from steadygate.sources.artifacts import Artifact, holds_records, inspect_file
-from steadygate.sources.channels import Channel, InProcess, Reply, WorkerProcess
-from steadygate.sources.environments import pick_python
+from steadygate.sources.isolation.channels import Channel, InProcess, Reply, WorkerProcess
+from steadygate.sources.isolation.environments import pick_python
+from steadygate.sources.isolation.trust import require_permission, require_safe_options
 from steadygate.sources.mlflow_folder import inspect_folder
 from steadygate.sources.released_code import Code, ReleasedCode
-from steadygate.sources.trust import require_permission, require_safe_options
 from steadygate.system.downloads import keep_signature, keeping_downloads
 from steadygate.system.errors import GateError
 from steadygate.system.files import (
@@ -141,22 +141,24 @@ class Launcher(ExitStack):
         path = self._find(name, f"--{role}")
         if _is_table(path):
             _refuse_unused(options, role, ("code", "data"))
-            return Stored(role, str(path) if name.startswith(registry.PREFIXES) else name, pattern)
+            return Stored(
+                role, str(path) if name.startswith(mlflow_downloads.PREFIXES) else name, pattern
+            )
         return self._start_file(role, role, value, path)
 
     def _find(self, name: str, purpose: str) -> Path:
-        if not name.startswith(registry.PREFIXES):
+        if not name.startswith(mlflow_downloads.PREFIXES):
             return require_file(name, purpose)
         self._say(f"Fetching {name} from MLflow.")
         folder = self.enter_context(
             TemporaryDirectory(prefix="steadygate-", ignore_cleanup_errors=True)
         )
-        return registry.fetch_model(name, folder, purpose)
+        return mlflow_downloads.fetch_model(name, folder, purpose)
 
     def _start_file(self, role: str, purpose: str, name: str, path: Path) -> Loading:
         label = f"The {purpose} {name}"
         artifact = inspect_folder(path, label) if path.is_dir() else inspect_file(path, label)
-        holder = str(path) if name.startswith(registry.PREFIXES) else name
+        holder = str(path) if name.startswith(mlflow_downloads.PREFIXES) else name
         sides = [require_file(beside(holder, side), label) for side in artifact.side_files]
         if any(
             side != path.parent / name

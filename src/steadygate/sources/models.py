@@ -12,9 +12,9 @@ from packaging.version import Version
 
 from steadygate.core.options import Options
 from steadygate.sources.artifacts import PACKAGES
-from steadygate.sources.channels import Reply
 from steadygate.sources.features import Features, choose_features
 from steadygate.sources.feeding import Feed, find_unseen_by_training, prepare_feed
+from steadygate.sources.isolation.channels import Reply
 from steadygate.sources.launch import Loading
 from steadygate.sources.replies import join_batches, require_class_scores, to_answers
 from steadygate.stats.arrays import Bools, Ints

@@ -10,9 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from steadygate.core.options import Options
-from steadygate.sources.accounts import hand_over, worker_account
 from steadygate.sources.artifacts import Artifact
 from steadygate.sources.checkout import Comparison, copy_commit, fetch_named_outputs
+from steadygate.sources.isolation.accounts import hand_over, worker_account
 from steadygate.sources.reach import Reach, find_reach
 from steadygate.system.dvc_files import POINTER_ENDING
 from steadygate.system.errors import GateError, list_some

@@ -6,7 +6,7 @@ import numpy as np
 
 from steadygate.core.options import Options, Task, is_none
 from steadygate.core.predictions import ScoreKind
-from steadygate.sources.channels import Reply
+from steadygate.sources.isolation.channels import Reply
 from steadygate.stats.arrays import Floats
 from steadygate.system.errors import GateError, quote_some
 from steadygate.tables.answers import Answers

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from steadygate.sources.channels import Reply
+from steadygate.sources.isolation.channels import Reply
 from steadygate.sources.readings import Cells, Choices, Reading
 from steadygate.stats.arrays import Array, Bools
 from steadygate.system.errors import GateError

@@ -10,11 +10,11 @@ import numpy as np
 from steadygate.core.predictions import ScoreKind
 from steadygate.core.report import Measure
 from steadygate.judge.evidence import holm
-from steadygate.measure.refits import summarise_series
+from steadygate.measures.refit.pool import draw_rounds
+from steadygate.measures.refit.readings import summarise_series
+from steadygate.measures.refit.recipe import Recipe
 from steadygate.metrics import Metric
 from steadygate.policy.load import Source
-from steadygate.refit.pool import draw_rounds
-from steadygate.refit.recipe import Recipe
 from steadygate.sources.launch import Launcher
 from steadygate.stats.arrays import Floats
 from steadygate.stats.level import Level

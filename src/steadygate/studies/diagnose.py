@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import fdtri
 
 from steadygate.core.predictions import ScoreKind
-from steadygate.measure.refits import summarise_series
+from steadygate.measures.refit.pool import Draw, Pool, draw_rounds
+from steadygate.measures.refit.readings import summarise_series
 from steadygate.metrics import Metric
 from steadygate.policy.load import Source
-from steadygate.refit.pool import Draw, Pool, draw_rounds
 from steadygate.sources.launch import Launcher
 from steadygate.stats.arrays import Floats, Ints, count_within
 from steadygate.stats.level import Level

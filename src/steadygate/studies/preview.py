@@ -10,10 +10,10 @@ from steadygate.core.options import Options
 from steadygate.core.report import Outcome
 from steadygate.inputs import read_inputs
 from steadygate.judge import judge, list_applicable
-from steadygate.measure.primary import require_known_metric
+from steadygate.measures.primary import require_known_metric
+from steadygate.measures.refit.pool import Draw, draw_rounds
+from steadygate.measures.refit.release import Retraining
 from steadygate.policy import Policy, Rule
-from steadygate.refit.pool import Draw, draw_rounds
-from steadygate.refit.release import Retraining
 from steadygate.sources.launch import Launcher, look_before_push
 from steadygate.stats.splits import TEST, TRAIN, UNUSED
 from steadygate.studies.results import Preview, RefitPlan

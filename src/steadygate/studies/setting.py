@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from steadygate.align.alignment import Alignment
 from steadygate.core.options import NONE, STUDY_OPTIONS, Options, is_function, is_none
 from steadygate.core.predictions import ScoreKind
 from steadygate.core.resolve_options import settle_options
 from steadygate.inputs import list_content_columns
-from steadygate.measure.primary import primary_metrics, require_known_metric
+from steadygate.measures.primary import primary_metrics, require_known_metric
+from steadygate.measures.refit.pool import Pool
+from steadygate.measures.refit.recipe import Recipe
 from steadygate.metrics import Metric
 from steadygate.policy.load import Source, load_policy
-from steadygate.refit.pool import Pool
-from steadygate.refit.recipe import Recipe
 from steadygate.sources.custom import open_metric
 from steadygate.sources.launch import Launcher
 from steadygate.sources.models import Model
@@ -27,6 +26,7 @@ from steadygate.tables.columns import MISSING_WORDS, Categories, Column, class_n
 from steadygate.tables.overlap import find_overlap
 from steadygate.tables.read import read_table
 from steadygate.tables.roles import role_columns
+from steadygate.tasks.alignment import Alignment
 
 
 @dataclass(frozen=True)

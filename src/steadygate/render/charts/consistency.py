@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import product
 
 from steadygate.core.report import Curve, Density, Plots, Report
+from steadygate.measures.cells import show_measure
 from steadygate.page.model import Figure
 from steadygate.page.numbers import decimals_for, show, show_share
 from steadygate.page.plots import Axes, Tree, draw_forest, draw_matrix
-from steadygate.render.tables import show_measure
 from steadygate.system.errors import count, shorten
 
 MOST_CLASSES = 7

@@ -2,15 +2,9 @@
 
 from collections.abc import Iterator
 
-from steadygate.catalog import resolve
 from steadygate.core.report import Curve, Measure, Report
-from steadygate.metrics import METRICS
-from steadygate.page.model import Figure
-from steadygate.page.numbers import decimals_for, show
-from steadygate.page.plots import Axes, Tree, draw_forest
-from steadygate.render.findings import TRIPPED
-from steadygate.render.summary import choose_slice_metric, worst_first
-from steadygate.render.tables import (
+from steadygate.measures.catalog import resolve
+from steadygate.measures.cells import (
     BETTER,
     WORSE,
     direction,
@@ -19,6 +13,12 @@ from steadygate.render.tables import (
     show_gain,
     show_measure,
 )
+from steadygate.metrics import METRICS
+from steadygate.page.model import Figure
+from steadygate.page.numbers import decimals_for, show
+from steadygate.page.plots import Axes, Tree, draw_forest
+from steadygate.render.findings import TRIPPED
+from steadygate.render.summary import choose_slice_metric, worst_first
 from steadygate.system.errors import count, list_some, shorten
 
 MOST_SLICES, MOST_METRICS = 12, 7

@@ -1,1 +1,0 @@
-"""The record of past runs, and what can be read from it."""

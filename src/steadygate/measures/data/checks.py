@@ -1,0 +1,134 @@
+"""Whether the data and the models can bear a verdict."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import compress
+
+import numpy as np
+
+from steadygate.core.predictions import Predictions, ScoreKind, Slicing
+from steadygate.core.report import Measure, Measures, Report, Slice
+from steadygate.measures.record import record, take_measure
+from steadygate.measures.rows import Rows
+from steadygate.metrics import SIGNED, UNIT, agreement
+from steadygate.metrics.views import FEWEST_ROWS, Scores
+from steadygate.stats.arrays import Bools, Ints
+from steadygate.stats.intervals import Scale, estimate
+from steadygate.stats.level import Level
+from steadygate.stats.sample import Sample
+from steadygate.system.errors import count, list_some
+
+THIN_CLASS_ROWS = 30
+# Both AUC and balanced accuracy of two classes are 0.5 by chance.
+INVERTED_BELOW = 0.45
+
+
+def measure_flags(flags: Mapping[str, Bools | None], level: Level) -> dict[str, Measure]:
+    """Return the share of flagged rows, under each name that has flags."""
+    measures = {}
+    for name, flagged in flags.items():
+        if flagged is not None:
+            rows = len(flagged)
+            cells, kept = Sample(rows).merge(flagged.astype(np.intp))
+            share = estimate(cells.share(flagged[kept]), cells, Scale(UNIT, rows), level)
+            measures[name] = record(share, rows)
+    return measures
+
+
+def measure_whole_table(rows: Rows) -> dict[str, Measure]:
+    """Return the checks that concern the table as a whole, and none of its slices."""
+    predictions, measures = rows.predictions, {}
+    if predictions.truth is not None:
+        measures["data.unlabelled_rate"] = Measure.plain(
+            1 - float(predictions.labelled.mean()), "count"
+        )
+    for by in rows.sample.clusterings:
+        measures |= {} if by.serial else {"data.groups": Measure.plain(by.size, "count")}
+    if (baseline := predictions.baseline) and baseline.kind == ScoreKind.PROBABILITIES:
+        lost = predictions.candidate.kind != ScoreKind.PROBABILITIES
+        measures["candidate.lost_probabilities"] = Measure.plain(int(lost), "kinds of scores")
+    if not rows.classes and rows.labelled:
+        measures["skill.spearman"] = _measure_order_skill(rows.labelled)
+    return measures
+
+
+def _measure_order_skill(rows: Rows) -> Measure:
+    """Return the predictions' rank correlation with the truth, which long tails do not sway."""
+    truth = Scores(rows.sample, np.asarray(rows.predictions.truth))
+    compute = partial(agreement.spearman, truth, rows.scores["candidate"])
+    return take_measure(compute, rows.sample, Scale(SIGNED, rows.sample.size), rows.level)
+
+
+def measure_overshoot(predictions: Predictions, in_table: Ints) -> dict[str, Measure]:
+    """Return how far the candidate's amounts lie outside the labels' and the baseline's range.
+
+    The unit is that range's width. `in_table` gives each row's place in the table.
+    """
+    if predictions.problem.classes:
+        return {}
+    known = [predictions.truth, predictions.baseline.scores if predictions.baseline else None]
+    least, most = (
+        end([end(one) for one in known if one is not None]) for end in (np.nanmin, np.nanmax)
+    )
+    amounts = np.asarray(predictions.candidate.scores)
+    beyond = np.maximum(amounts - most, least - amounts) / ((most - least) or abs(most) or 1)
+    worst = max(float(beyond.max()), 0.0)
+    named = in_table[np.flatnonzero(beyond > 1 if worst > 1 else beyond == worst)] + 1
+    where = f"{count(len(named), 'row')} (row {list_some(named, 5)})" if worst else None
+    return {"candidate.overshoot": replace(Measure.plain(worst, "range"), reason=where)}
+
+
+def count_unchecked(
+    slices: Sequence[Slice], slicings: Sequence[Slicing], whole: Measures
+) -> dict[str, Measure]:
+    """Return the rows of slices that were asked for, and that no rule can judge by themselves."""
+    if not slicings:
+        return {}
+    by_name, unchecked = {part.name: part for part in slices}, False
+    names: list[str] = []
+    for slicing in slicings:
+        thin = [
+            name in by_name and (name in slicing.pooled or _is_thin(by_name[name], whole))
+            for name in slicing.names
+        ]
+        unchecked |= np.array(thin)[slicing.codes]
+        names += compress(slicing.names, thin)
+    rows = Measure.plain(int(np.sum(unchecked)), "count")
+    return {"data.unchecked_rows": replace(rows, reason=list_some(names, 4) or None)}
+
+
+def _is_thin(part: Slice, whole: Measures) -> bool:
+    if "data.labelled_rows" not in whole:
+        return part.rows < FEWEST_ROWS
+    score = part.measures.get("candidate.primary")
+    if score is None or score.value is not None:
+        return score is None or (score.rows or 0) < FEWEST_ROWS
+    # Its rows are all of one class, whose recall is judged.
+    return (part.measures["data.labelled_rows"].value or 0) < FEWEST_ROWS
+
+
+def list_cautions(report: Report) -> Iterator[str]:
+    """Yield what a reader should know before trusting the measures."""
+    measures = report.measures
+    for role in ("baseline", "candidate") if report.task == "binary" else ():
+        score = measures.get(f"{role}.roc_auc") or measures.get(f"{role}.balanced_accuracy")
+        if score and score.high is not None and score.high < INVERTED_BELOW:
+            yield (
+                f"The {role} is far below chance ({score.value:.2f} against 0.5), so its labels or "
+                "scores must be inverted and the gains mean little. Check --positive and "
+                "--label-map."
+            )
+    if thin := [part for part in report.classes if 0 < part.rows < THIN_CLASS_ROWS]:
+        fewest = min(part.rows for part in thin)
+        yield (
+            f"Thin evidence: {count(len(thin), 'class has', 'classes have')} under "
+            f"{THIN_CLASS_ROWS} rows (the smallest has {fewest}), so only a large change to it "
+            "could show."
+        )
+    primary = [measures.get(f"{kind}.primary") for kind in ("candidate", "gain")]
+    if any(measure and measure.rough for measure in primary):
+        yield (
+            "The primary metric's intervals rest on too few rows, groups or extreme values to be "
+            "trusted at their stated level. Add validation data."
+        )

@@ -1,0 +1,58 @@
+"""Which metrics apply to a run, and which of them is the primary one."""
+
+from steadygate.core.options import Task, is_function
+from steadygate.core.predictions import Custom, ScoreKind
+from steadygate.core.report import Measure
+from steadygate.measures.catalog import PRIMARY
+from steadygate.metrics import METRICS, Metric, Needs
+from steadygate.system.errors import GateError, suggest
+
+
+def applicable_metrics(task: Task, kind: ScoreKind) -> list[Metric]:
+    """Return the metrics that a model with this kind of scores can be measured by."""
+    offered = {
+        Needs.LABELS: task != Task.REGRESSION,
+        Needs.SCORES: kind in {ScoreKind.RAW, ScoreKind.PROBABILITIES},
+        Needs.PROBABILITIES: kind == ScoreKind.PROBABILITIES,
+        Needs.NUMBERS: task in {Task.REGRESSION, Task.ORDINAL},
+        Needs.AMOUNTS: task == Task.REGRESSION,
+    }
+    return [metric for metric in METRICS.values() if offered.get(metric.needs)]
+
+
+def require_known_metric(name: object) -> None:
+    known = [metric.name for metric in METRICS.values() if metric.needs != Needs.FUNCTION]
+    if isinstance(name, str) and not is_function(name) and name not in known:
+        raise GateError(
+            f"--metric: there is no metric {name!r}.{suggest(name, known)} The metrics are "
+            f"{', '.join(known)}, or your own as python:module:function."
+        )
+
+
+def primary_metrics(
+    task: Task, kind: ScoreKind, chosen: str | Custom | None
+) -> tuple[Metric, Metric]:
+    """Return the primary metric and the task's default one."""
+    scored = task == Task.BINARY and kind != ScoreKind.NONE
+    default = "rmse" if task == Task.REGRESSION else "roc_auc" if scored else "balanced_accuracy"
+    if isinstance(chosen, Custom):
+        return METRICS[chosen.metric], METRICS[default]
+    primary, possible = METRICS[chosen or default], applicable_metrics(task, kind)
+    if primary not in possible:
+        raise GateError(
+            f"--metric {primary.name} needs {primary.needs} from each model, which this {task} run "
+            f"does not have. Choose one of {', '.join(metric.name for metric in possible)}."
+        )
+    return primary, METRICS[default]
+
+
+def name_primary(measures: dict[str, Measure], primary: str, default: str) -> dict[str, Measure]:
+    """List the primary metric's measures again under the name `primary`."""
+    aliases = {
+        name.replace(f".{primary}", f".{PRIMARY}"): measure
+        for name, measure in measures.items()
+        if primary in name.split(".")
+    }
+    if f"skill.{default}" in measures:
+        aliases.setdefault(f"skill.{PRIMARY}", measures[f"skill.{default}"])
+    return measures | aliases

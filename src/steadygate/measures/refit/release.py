@@ -1,0 +1,179 @@
+"""The refits of a release: both recipes on the same splits, until the verdict is settled."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from steadygate.core.options import Options, is_none
+from steadygate.core.report import Measures, Origin, Outcome, Refits, Report
+from steadygate.inputs import Inputs
+from steadygate.judge import judge, list_applicable
+from steadygate.measures.catalog import QUANTILES
+from steadygate.measures.refit.pool import Draw, Pool, draw_rounds
+from steadygate.measures.refit.recipe import Fit, Recipe
+from steadygate.measures.refit.split_scores import Ledger
+from steadygate.measures.refit.stopping import CHECK_EVERY, may_stop
+from steadygate.policy import Policy
+from steadygate.sources.launch import Launcher
+from steadygate.sources.models import Model
+from steadygate.stats.level import Level
+from steadygate.stats.repeated import OUTLIER_STDS, find_outliers
+from steadygate.system.errors import GateError, count, list_some, quote_some
+from steadygate.system.progress import Progress
+
+# No bell curve vouches for a tail that has not been seen, and one stray fit can double a std.
+_TAILS = tuple(f".{name}" for name in QUANTILES if name != "median")
+
+
+class Retraining:
+    """The pool, its splits and the recipes. The baseline's is there if it can be had."""
+
+    def __init__(self, inputs: Inputs, launcher: Launcher, options: Options) -> None:
+        self._inputs, self._launcher, self._options = inputs, launcher, options
+        pool = Pool.gather(inputs.alignment, inputs.tables, inputs.kept, options)
+        self.pool = replace(pool, custom=inputs.custom)
+        self.splitter = self.pool.plan_splits(options)
+        self.notes: list[str] = []
+        self.origins: dict[str, Origin] = {}
+        self.recipes = {"candidate": self._open("candidate")}
+        if options.baseline_recipe is not None:
+            self.recipes["baseline"] = self._open("baseline")
+        elif (baseline := inputs.models.get("baseline")) and baseline.retrainable:
+            try:
+                self.recipes["baseline"] = self._open("baseline")
+            except GateError as error:
+                self.notes.append(f"The baseline was not retrained. {error.message}")
+        elif not is_none(options.baseline):
+            self.notes.append(
+                "The baseline holds no recipe, so it was not retrained. Name a python: factory "
+                "for it with --baseline-recipe."
+            )
+
+    @property
+    def distinct(self) -> dict[str, Recipe]:
+        """The recipes to fit. A model that was only retrained shares the baseline's fits."""
+        new, old = self.recipes["candidate"], self.recipes.get("baseline")
+        same = old and new.digest and new.digest == old.digest
+        return (
+            {"candidate": new}
+            if same and self._options.baseline_threshold is None
+            else self.recipes
+        )
+
+    def stops_early(self, policy: Policy, report: Report) -> bool:
+        tails = any(
+            rule.measure.endswith(_TAILS)
+            or (rule.measure.endswith(".std") and rule.limits[0].tier == Outcome.BLOCK)
+            for rule in list_applicable(policy, report)
+        )
+        return not (self._options.splits or self.splitter.windows or tails)
+
+    def run(self, report: Report, policy: Policy, level: Level, progress: Progress) -> Report:
+        """Return the report with the refit measures and each split's result."""
+        pool, splitter, early = self.pool, self.splitter, self.stops_early(policy, report)
+        ledger = Ledger(pool, str(report.primary), splitter.lag, level)
+
+        stopped = False
+
+        def attach(measures: Measures) -> Report:
+            refits = Refits(
+                splitter.scheme, pool.name, splitter.rows, tuple(ledger.splits), stopped
+            )
+            return replace(report, measures={**report.measures, **measures}, refits=refits)
+
+        def outcomes(measures: Measures) -> object:
+            return [result.outcome for result in judge(attach(measures), policy).rules]
+
+        who = " and the ".join(self.distinct)
+        progress.say(f"Retraining the {who} on splits of {splitter.rows:,} {pool.name}.")
+        for draw, new, old in self._fit(
+            early, lambda done: progress.advance("Refits", done, splitter.count)
+        ):
+            ledger.add(draw, new, old)
+            if stopped := early and may_stop(ledger, splitter, outcomes):
+                break
+        if not len(ledger.scores):
+            raise self.recipes["candidate"].refuse(ledger.splits[0].error)
+        return self._describe(attach(ledger.measure(ledger.series)), ledger)
+
+    def _open(self, role: str) -> Recipe:
+        inputs, named = self._inputs, getattr(self._options, f"{role}_recipe")
+        model = inputs.models.get(role)
+        tables = [
+            table
+            for table in (inputs.baseline_tables if role == "baseline" else inputs.tables)
+            if table
+        ]
+        if len(tables) < len(inputs.tables):
+            raise GateError(
+                "The baseline has features of its own for the validation rows, but none for the "
+                "rows of --train-data."
+            )
+        if model is None or named is not None:
+            source = self._launcher.open_code(named, "recipe", role)
+            model = Model(source, tables[0], self._options, inputs.prediction_columns, model)
+            self.origins[f"{role}_recipe"] = model.origin
+            self.notes.append(f"Refits of the {role} use the recipe {model.origin.name}.")
+        return Recipe(model, role, self.pool, self._options, tables)
+
+    def _fit(
+        self, early: bool, advance: Callable[[int], None]
+    ) -> Iterator[tuple[Draw, Fit, Fit | None]]:
+        slots, done = self.recipes["candidate"].slots, 0
+        size = math.ceil(slots / CHECK_EVERY) * CHECK_EVERY if early else None
+        for draws in draw_rounds(self.splitter, size):
+            fits: dict[str, list[Fit]] = {role: [] for role in self.distinct}
+            # One recipe after the other, since each uses every core.
+            for role, recipe in self.distinct.items():
+                for fit in recipe.fit(draws):
+                    fits[role].append(fit)
+                    done += 1
+                    advance(done // len(fits))
+            for draw, new, old in zip(
+                draws, fits["candidate"], fits.get("baseline", fits["candidate"]), strict=True
+            ):
+                yield draw, new, old if "baseline" in self.recipes else None
+
+    def _describe(self, report: Report, ledger: Ledger) -> Report:
+        notes, scored = self.notes, [split for split in ledger.splits if split.score is not None]
+        outliers = [
+            scored[place].seed
+            for place in (find_outliers(ledger.scores) if len(scored) > 1 else ())
+        ]
+        if outliers:
+            notes.append(
+                f"Refits over {OUTLIER_STDS} std from the mean: seed {list_some(outliers, 4)}. "
+                "Look for extreme rows or groups."
+            )
+        if ledger.two_peaks:
+            notes.append(
+                "The refits' scores have two peaks, which points to hidden groups, drift or a fit "
+                "that sometimes goes astray. Try --group or --time."
+            )
+        if unscored := len(ledger.splits) - len(scored) - ledger.failed["candidate"]:
+            notes.append(
+                f"{count(unscored, 'refit')} had test rows of one label only, and no score."
+            )
+        if "refit.baseline.primary" in report.measures and not ledger.has_churn:
+            notes.append(
+                "No two fits share enough test rows to show the churn of retraining. Add --splits."
+            )
+        if failed := ledger.failed["baseline"]:
+            notes.append(f"The baseline failed in {count(failed, 'refit')}; see splits.csv.")
+        if rare := [
+            name
+            for name, lone in zip(self.pool.alignment.shown_classes, ledger.one_sided, strict=True)
+            if lone
+        ]:
+            notes.append(
+                f"Too rare to be on both sides of every refit split: class {quote_some(rare, 4)}."
+            )
+        if report.measures["candidate.primary"].is_apart_from(report.measures["refit.primary"]):
+            notes.append(
+                "The refits score unlike the model as shipped. They train on other rows, and "
+                "without arguments to `fit` such as sample weights."
+            )
+        refits = report.refits and replace(
+            report.refits, outliers=tuple(outliers), two_peaks=ledger.two_peaks
+        )
+        return replace(report, refits=refits, notes=(*report.notes, *notes))

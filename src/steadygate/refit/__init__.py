@@ -1,1 +1,0 @@
-"""Retrains recipes on repeated splits of the labelled rows."""

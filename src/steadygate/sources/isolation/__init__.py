@@ -1,0 +1,1 @@
+"""Runs untrusted models apart from the gate: processes, accounts, environments and trust."""

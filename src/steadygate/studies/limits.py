@@ -1,0 +1,142 @@
+"""Limits at the edge of what accepted releases showed, or of what retraining alone does."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from steadygate.core.history import Run
+from steadygate.core.report import Report, Verdict
+from steadygate.measures.catalog import CATALOG
+from steadygate.system.errors import GateError, count
+
+FEWEST_RELEASES, MOST_RELEASES = 5, 100
+# The chance that one more release like these stays inside each limit.
+WARN_LEVEL, BLOCK_LEVEL = 0.975, 0.999
+# A few releases that happen to agree do not show that the next one will.
+LEAST_LOG_STD = 0.1
+WARN_CHURN, BLOCK_CHURN = 1.5, 3.0
+# Rule: whether it may block. Gains are absent: having accepted drops is no reason to accept more.
+RULES = {
+    "consistency.match_rate": False,
+    "consistency.kappa": True,
+    "consistency.spearman": False,
+    "consistency.mad": True,
+    "consistency.relative_mad": True,
+    "candidate.primary.margin": False,
+    "refit.primary.std": False,
+    "cost.size_ratio": False,
+    "cost.latency_ratio": False,
+}
+
+
+# The distance at which a limit stops meaning anything, or passes the default's block limit.
+_FARTHEST = {
+    "consistency.relative_mad": math.inf,
+    "candidate.primary.margin": 0.15,
+    "cost.size_ratio": math.inf,
+    "cost.latency_ratio": math.inf,
+}
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A rule's limits, each None where it would lie out of range, and what they rest on."""
+
+    rule: str
+    side: str
+    warn: float | None
+    block: float | None
+    basis: str
+
+
+def list_accepted(runs: Sequence[Run]) -> list[Run]:
+    """Return the latest run of each candidate, if it was let through and changed anything."""
+    latest = {run.hashes.get("candidate"): run for run in runs}
+    accepted = [
+        run
+        for run in latest.values()
+        if run.verdict in {Verdict.PASS, Verdict.WARN}
+        and not run.waived  # An exception must not become the rule.
+        and (run.measures.get("consistency.mad") or run.measures.get("consistency.flips"))
+    ]
+    if len(accepted) < FEWEST_RELEASES:
+        raise GateError(
+            f"The history has {count(len(accepted), 'accepted release')}, and limits need at least "
+            f"{FEWEST_RELEASES}: different candidates that passed or warned without a "
+            "waiver. Until then, start from retraining churn: `check --refit`, then "
+            "`calibrate --report steadygate-report/report.json`."
+        )
+    return accepted[-MOST_RELEASES:]
+
+
+def limit_by_history(accepted: Sequence[Run]) -> list[Limits]:
+    """Take Student's prediction bound of the log distance from perfect, which allows for few."""
+    found, task = [], str(accepted[-1].task)
+    for rule in _list_rules(task):
+        name = _measure_of(rule, task)
+        values = [run.measures[name] for run in accepted if name in run.measures]
+        distances = np.array([_distance(rule, value) for value in values])
+        if len(values) < FEWEST_RELEASES or distances.max() <= 0:
+            continue
+        # A release that changed next to nothing says nothing about how far one may go.
+        logs = np.log(np.maximum(distances, np.median(distances[distances > 0]) / 3))
+        spread = max(logs.std(ddof=1), LEAST_LOG_STD) * math.sqrt(1 + 1 / len(logs))
+        warn, block = (
+            math.exp(logs.mean() + stdtrit(len(logs) - 1, level) * spread)
+            for level in (WARN_LEVEL, BLOCK_LEVEL)
+        )
+        worst = 1.01 * distances.max()
+        basis = f"{len(values)} releases showed {min(values):.4g} to {max(values):.4g}"
+        found.append(_place(rule, max(warn, worst), max(block, 1.25 * worst), basis))
+    return found
+
+
+def limit_by_churn(report: Report) -> list[Limits]:
+    found, task = [], str(report.task)
+    for rule in _list_rules(task):
+        name = _measure_of(rule, task)
+        churn = report.measures.get(name.replace("consistency.", "refit."))
+        if not (rule.startswith("consistency.") and churn and churn.value is not None):
+            continue
+        if (
+            edge := max(
+                _distance(rule, end)
+                for end in (churn.low, churn.value, churn.high)
+                if end is not None
+            )
+        ) > 0:
+            basis = f"two retrainings of the baseline showed {churn.value:.4g}"
+            found.append(_place(rule, WARN_CHURN * edge, BLOCK_CHURN * edge, basis))
+    if not found:
+        raise GateError(
+            "The report shows no retraining churn. Run `check --refit` with a baseline that can be "
+            "retrained, and for k-fold two repeats or more, and name that report."
+        )
+    return found
+
+
+def _list_rules(task: str) -> list[str]:
+    """MAD has a unit in regression, and its relative form is not needed elsewhere."""
+    idle = "consistency.mad" if task == "regression" else "consistency.relative_mad"
+    return [rule for rule in RULES if rule != idle]
+
+
+def _measure_of(rule: str, task: str) -> str:
+    return "consistency.kappa_linear" if (rule, task) == ("consistency.kappa", "ordinal") else rule
+
+
+def _distance(rule: str, value: float) -> float:
+    return value if CATALOG[rule].loss else 1 - value
+
+
+def _place(rule: str, warn: float, block: float, basis: str) -> Limits:
+    def limit(distance: float) -> float | None:
+        unit = 10.0 ** (math.floor(math.log10(distance)) - 1)
+        rounded = math.ceil(distance / unit) * unit
+        return round(_distance(rule, rounded), 12) if rounded < _FARTHEST.get(rule, 1) else None
+
+    side = "above" if CATALOG[rule].loss else "below"
+    return Limits(rule, side, limit(warn), limit(block) if RULES[rule] else None, basis)

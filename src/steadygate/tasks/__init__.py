@@ -1,0 +1,1 @@
+"""The tasks, and how answers line up with the truth in each."""

@@ -1,0 +1,1 @@
+"""Binary, multiclass and ordinal classification."""

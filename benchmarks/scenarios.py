@@ -6,8 +6,8 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.special import expit, logit, ndtri, softmax
 
-from steadygate.core.options import Task
 from steadygate.core.predictions import Design, Output, Predictions, Problem, ScoreKind
+from steadygate.tasks import TASKS
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Scenario:
             scores = scores if self.decimals is None else scores.round(self.decimals)
             labels = (scores >= min(0.5, 5 * self.prevalence)).astype(np.intp)
             outputs.append(Output(labels, scores, ScoreKind.PROBABILITIES))
-        return Predictions(Problem(Task.BINARY, ("0", "1")), truth, outputs[1], outputs[0])
+        return Predictions(Problem(TASKS["binary"], ("0", "1")), truth, outputs[1], outputs[0])
 
     def _draw_multiclass(self, rng, noise, paired_noise):
         truth = (noise(self.classes) + np.linspace(0.6, 0, self.classes)).argmax(axis=1)
@@ -71,7 +71,7 @@ class Scenario:
         for gap, error in zip((2, 2 - 4 * self.drop), paired_noise(self.classes), strict=True):
             scores = softmax(gap * (gap * np.eye(self.classes)[truth] + error), axis=1)
             outputs.append(Output(scores.argmax(axis=1), scores, ScoreKind.PROBABILITIES))
-        problem = Problem(Task.MULTICLASS, tuple(map(str, range(self.classes))))
+        problem = Problem(TASKS["multiclass"], tuple(map(str, range(self.classes))))
         return Predictions(problem, truth, outputs[1], outputs[0])
 
     def _draw_regression(self, rng, noise, paired_noise):
@@ -81,7 +81,7 @@ class Scenario:
             Output(None, truth + factor * size * error, ScoreKind.NUMBERS)
             for factor, error in zip((1, 1 + self.drop), paired_noise(), strict=True)
         )
-        return Predictions(Problem(Task.REGRESSION), truth, new, old)
+        return Predictions(Problem(TASKS["regression"]), truth, new, old)
 
 
 SCENARIOS = {

@@ -10,13 +10,13 @@ from typing import Any, get_args, get_origin, get_type_hints
 import click
 
 from steadygate.core import report
-from steadygate.core.options import OPTIONS, Task
+from steadygate.core.options import OPTIONS, TASK_FOLDERS
 from steadygate.core.predictions import ScoreKind
 from steadygate.metrics import METRICS, Needs
 from steadygate.policy import Evidence
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
-TASKS = [task.value for task in Task]
+TASKS = list(TASK_FOLDERS)
 
 
 def closed(properties, **more):

@@ -26,6 +26,7 @@ from steadygate.tables.read import read_table
 from steadygate.tables.roles import read_design, read_slicings, refuse_repeated_ids, role_columns
 from steadygate.tables.table import Table
 from steadygate.tasks.alignment import Alignment
+from steadygate.tasks.inference import align
 
 if TYPE_CHECKING:
     from steadygate.sources.models import Model
@@ -92,7 +93,7 @@ def read_inputs(
             "--output applies to models. Name the column of stored predictions instead."
         )
     origins |= runs.origins if runs else {}
-    alignment = Alignment(truth, answers, options)
+    alignment = align(truth, answers, options)
 
     leaked = None
     if train is not None:
@@ -135,12 +136,13 @@ def read_inputs(
         metric, weights = launcher.open_code(options.metric, "metric"), predictions.design.weights
         custom, note = open_metric(metric, alignment.problem, predictions.truth, weights)
         notes.append(note)
+    inferred = [f"Inferred: {'; '.join(alignment.inferred)}."] if alignment.inferred else []
     return Inputs(
         predictions,
         slicings,
         flags,
         origins,
-        alignment.notes + notes,
+        [*inferred, *alignment.notes, *notes],
         kept,
         tables,
         alignment,
@@ -248,7 +250,7 @@ def _fingerprint(
         found["weights"] = Origin(str(options.weight), digest(weights))
     if (truth := predictions.truth) is not None:
         found["labels"] = Origin(
-            options.target, digest(truth.astype(np.int16) if predictions.problem.classes else truth)
+            options.target, digest(truth.astype(np.int16) if truth.dtype.kind == "i" else truth)
         )
     return found
 

@@ -262,7 +262,7 @@ def test_a_pin_covers_the_project_s_code():
     for pin in (pinned, plain):
         gate(baseline="none", candidate_sha256=pin)
     write_code("-x")
-    assert "project code" in refusal(gate, baseline="none", candidate_sha256=pinned)
+    assert "with its code" in refusal(gate, baseline="none", candidate_sha256=pinned)
 
 
 def test_history_blocks_a_baseline_that_no_longer_gives_its_score():

@@ -16,11 +16,15 @@ PROPORTION_METHODS = ("wilson", "clopper-pearson", "logit", "normal")
 SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
-class Task(StrEnum):
-    BINARY = "binary"
-    MULTICLASS = "multiclass"
-    ORDINAL = "ordinal"
-    REGRESSION = "regression"
+# Each task, and the folder of `tasks` that defines it under its name in capitals.
+TASK_FOLDERS = {
+    "binary": "classification",
+    "multiclass": "classification",
+    "ordinal": "classification",
+    "regression": "regression",
+}
+# The options that only some tasks take.
+TASK_OPTIONS = ("positive", "threshold", "baseline_threshold", "labels_only", "class_order")
 
 
 class Scheme(StrEnum):
@@ -86,7 +90,7 @@ class Options:
     )
     task: str | None = _option(
         "The kind of prediction. Default: taken from the models and the data.",
-        type=click.Choice([task.value for task in Task]),
+        type=click.Choice(list(TASK_FOLDERS)),
     )
     metric: Any = _option(
         "The primary metric: a built-in one or python:module:function. Default: roc_auc for binary "

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from steadygate.core.options import Task
 from steadygate.stats.arrays import Array, Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from steadygate.tasks.task import Task
 
 
 class ScoreKind(StrEnum):

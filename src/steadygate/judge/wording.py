@@ -10,6 +10,7 @@ from steadygate.metrics import METRICS
 from steadygate.page.numbers import decimals_for, round_up, show, show_against, show_p, show_share
 from steadygate.policy import Limit, Rule
 from steadygate.system.errors import count, shorten
+from steadygate.tasks import TASKS
 
 MOST_FLIPS_NAMED = 2
 MOST_ROWS_TO_SETTLE = 10**8
@@ -58,8 +59,8 @@ def explain(
     )
     finding = Finding(rule, entry, part, report, *numbers)
     describe, advice = _WORDS.get(entry.family) or _WORDS[entry.family.split(".")[0]]
-    if report.task == "regression" and entry.family.startswith("skill."):
-        advice = "Check that the model gets its features, and predicts in the labels' unit."
+    if entry.family.startswith("skill."):
+        advice = TASKS[str(report.task)].words.skill_advice
     if not trial.past:
         return where + _worst_case(finding, trial, measure), _settle(
             trial, part, measure, "pass it"

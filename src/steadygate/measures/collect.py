@@ -56,7 +56,7 @@ def measure(
         own = relate_to_table(measure_rows(rows, metric, by_default, top_k), measures)
         slices.append(Slice(name, len(part), own, measure_recalls(rows) or None))
         advance(len(slices), len(parts))
-    task = predictions.problem.task.value
+    task = predictions.problem.task.name
     return Report(
         task=task,
         primary=primary.name,

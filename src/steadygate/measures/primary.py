@@ -1,23 +1,22 @@
 """Which metrics apply to a run, and which of them is the primary one."""
 
-from steadygate.core.options import Task, is_function
+from steadygate.core.options import is_function
 from steadygate.core.predictions import Custom, ScoreKind
 from steadygate.core.report import Measure
 from steadygate.measures.catalog import PRIMARY
 from steadygate.metrics import METRICS, Metric, Needs
 from steadygate.system.errors import GateError, suggest
+from steadygate.tasks.task import Task
 
 
 def applicable_metrics(task: Task, kind: ScoreKind) -> list[Metric]:
     """Return the metrics that a model with this kind of scores can be measured by."""
-    offered = {
-        Needs.LABELS: task != Task.REGRESSION,
-        Needs.SCORES: kind in {ScoreKind.RAW, ScoreKind.PROBABILITIES},
-        Needs.PROBABILITIES: kind == ScoreKind.PROBABILITIES,
-        Needs.NUMBERS: task in {Task.REGRESSION, Task.ORDINAL},
-        Needs.AMOUNTS: task == Task.REGRESSION,
-    }
-    return [metric for metric in METRICS.values() if offered.get(metric.needs)]
+    offered = set(task.offers)
+    if kind in {ScoreKind.RAW, ScoreKind.PROBABILITIES}:
+        offered.add(Needs.SCORES)
+    if kind == ScoreKind.PROBABILITIES:
+        offered.add(Needs.PROBABILITIES)
+    return [metric for metric in METRICS.values() if metric.needs in offered]
 
 
 def require_known_metric(name: object) -> None:
@@ -33,15 +32,15 @@ def primary_metrics(
     task: Task, kind: ScoreKind, chosen: str | Custom | None
 ) -> tuple[Metric, Metric]:
     """Return the primary metric and the task's default one."""
-    scored = task == Task.BINARY and kind != ScoreKind.NONE
-    default = "rmse" if task == Task.REGRESSION else "roc_auc" if scored else "balanced_accuracy"
+    default = task.choose_metric(kind)
     if isinstance(chosen, Custom):
         return METRICS[chosen.metric], METRICS[default]
     primary, possible = METRICS[chosen or default], applicable_metrics(task, kind)
     if primary not in possible:
         raise GateError(
-            f"--metric {primary.name} needs {primary.needs} from each model, which this {task} run "
-            f"does not have. Choose one of {', '.join(metric.name for metric in possible)}."
+            f"--metric {primary.name} needs {primary.needs} from each model, which this "
+            f"{task.name} run does not have. Choose one of "
+            f"{', '.join(metric.name for metric in possible)}."
         )
     return primary, METRICS[default]
 

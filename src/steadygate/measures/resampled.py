@@ -152,7 +152,8 @@ def _rank(output: Output, scores: Scores) -> Output:
 
 def _list_resamplers(rows: Rows, plan: Resampling) -> list[Resampler]:
     """With both groups and time, each is resampled and the less certain result stands."""
-    strata = rows.predictions.truth if rows.classes else None
+    truth = rows.predictions.truth
+    strata = None if truth is None else rows.predictions.problem.task.stratify(truth)
     clusterings = rows.sample.clusterings or (None,)
     return [Resampler(rows.sample, by, strata, plan.count, plan.seed) for by in clusterings]
 

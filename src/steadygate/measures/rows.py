@@ -11,14 +11,13 @@ import numpy as np
 
 from steadygate.core.predictions import Output, Predictions
 from steadygate.metrics import Needs
-from steadygate.metrics.views import Classes, Decisions, Forecasts, Numbers, Scores
+from steadygate.metrics.views import Classes, Decisions, Forecasts, Numbers, Scores, View
 from steadygate.stats.arrays import Ints
 from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
 from steadygate.stats.threads import run_all
 
 Role = Literal["candidate", "baseline"]
-View = Decisions | Forecasts | Numbers
 
 
 @dataclass(frozen=True)

@@ -197,3 +197,6 @@ def average_linearised(parts: Iterable[tuple[float, Floats]]) -> Statistic:
         total, count = total + value, count + 1
         influence += part
     return Statistic.linearised(total, influence) / count
+
+
+View = Decisions | Forecasts | Numbers

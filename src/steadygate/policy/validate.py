@@ -11,7 +11,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
-from steadygate.core.options import OPTIONS, Task
+from steadygate.core.options import OPTIONS, TASK_FOLDERS
 from steadygate.core.report import Outcome
 from steadygate.measures.catalog import CATALOG, explain_out_of_range
 from steadygate.policy.document import Document, KeyPath
@@ -80,7 +80,7 @@ def check_meaning(
                     f"there is no rule {name!r} to drop.{_near(name, inherited, document)}",
                 )
             continue
-        variants = [build_rule(name, merged[name], task) for task in Task]
+        variants = [build_rule(name, merged[name], task) for task in TASK_FOLDERS]
         if own == document.content["rules"][name] and not any(rule.limits for rule in variants):
             document.reject(
                 ("rules", name),

@@ -20,6 +20,7 @@ from steadygate.page.model import Page, Section
 from steadygate.page.numbers import decimals_for, show, show_share
 from steadygate.render.findings import TRIPPED, group_by_rule, list_headline_findings, offer_waiver
 from steadygate.system.errors import count, shorten
+from steadygate.tasks import TASKS
 
 RANDOM_ERROR, CONSISTENCY = "Random error", "Consistency"
 MOST_LINE = 1000
@@ -36,11 +37,6 @@ HEADLINE_METRICS = (
     "mae",
     "r2",
 )
-HEADLINE_CONSISTENCY = (
-    ("match_rate", "kappa", "kappa_linear"),
-    ("spearman", "mad", "relative_mad", "top_k_overlap"),
-    ("flips", "negative_flips", "positive_flips"),
-)
 
 
 def summarise(report: Report, examples: int = MOST_EXAMPLES) -> Page:
@@ -52,17 +48,17 @@ def summarise(report: Report, examples: int = MOST_EXAMPLES) -> Page:
         subject = f" ({shorten(report.name, MOST_LINE)})" if report.name else ""
         context = f"The gate could not run, so nothing was checked{subject}."
         return Page(title, context, (Section("Cause and fix", tuple(lines)),), report.verdict)
+    words = TASKS[str(report.task)].words
     sections = (
         Section(title_segments(report), tuple(_segments(report))),
         _random_error(report),
         _consistency(report),
         Section(
-            "Changed predictions" if report.task == "regression" else "Changed decisions",
+            f"Changed {words.predictions}",
             table=tabulate_examples(report.examples[:examples])
             if report.examples and examples
             else None,
-            legend="the most telling; the changes report has "
-            + ("the largest moves" if report.task == "regression" else "them all"),
+            legend=f"the most telling; the changes report has {words.changes_listed}",
         ),
         Section("Notes", (*report.notes, *_skipped(report))),
     )
@@ -215,7 +211,7 @@ def describe_refits(report: Report) -> Iterator[str]:
 
 
 def _churn(report: Report) -> Iterator[str]:
-    name = "mad" if report.task == "regression" else "match_rate"
+    name = TASKS[str(report.task)].agreement
     alone, release = (report.measures.get(f"{kind}.{name}") for kind in ("refit", "consistency"))
     if not (alone and release) or alone.value is None or release.value is None:
         return
@@ -231,18 +227,13 @@ def _churn(report: Report) -> Iterator[str]:
 
 
 def _consistency(report: Report) -> Section:
-    lines = []
-    for row in HEADLINE_CONSISTENCY:
-        names = [
-            f"consistency.{name}"
-            for name in row
-            if name != "kappa_linear" or report.task == "ordinal"
-        ]
-        names = [
-            name
-            for name in names
-            if name != "consistency.relative_mad" or report.task == "regression"
-        ]
+    task, lines = TASKS[str(report.task)], []
+    for row in (
+        ("match_rate", "kappa", task.kappa),
+        ("spearman", "mad", task.distance, "top_k_overlap"),
+        ("flips", "negative_flips", "positive_flips"),
+    ):
+        names = dict.fromkeys(f"consistency.{name}" for name in row)
         cells = [
             f"{CATALOG[name].title} "
             f"{show_measure(report.measures[name], share=CATALOG[name].share)}"
@@ -252,7 +243,7 @@ def _consistency(report: Report) -> Section:
         lines += ["; ".join(cells)] * bool(cells)
     if report.slices and not report.facts["target"]:
         part = worst_first(report.slices, str(report.primary))[0]
-        name = "consistency.mad" if report.task == "regression" else "consistency.match_rate"
+        name = f"consistency.{task.agreement}"
         shown = show_measure(part.measures[name], share=CATALOG[name].share)
         lines.append(
             f"Worst of {count(len(report.slices), 'slice')}: {shorten(part.name, 50)}, "

@@ -4,16 +4,13 @@ import math
 
 import numpy as np
 
-from steadygate.core.options import Task
-from steadygate.core.predictions import Custom, Output, Predictions, Problem, ScoreKind, has_label
+from steadygate.core.predictions import Custom, Output, Predictions, Problem, has_label
 from steadygate.sources.isolation.channels import Reply
 from steadygate.sources.launch import Loading
 from steadygate.stats.arrays import Array, Floats
 from steadygate.system.errors import GateError
-from steadygate.tables.columns import as_labels
 
 TRIAL_ROWS = 5000
-NEARLY_SURE = 0.99
 
 
 def open_metric(
@@ -25,14 +22,14 @@ def open_metric(
         raise GateError(
             f"{source.label} cannot honour --weight. Give it a `sample_weight` argument."
         )
-    by_scores = about["takes_scores"] or not problem.classes
-    labels = np.arange(2) if problem.task == Task.BINARY else as_labels(problem.classes)
+    task = problem.task
+    by_scores = about["takes_scores"] or not task.has_classes
 
     def call(truth: Array, output: Output, weights: Floats | None) -> Reply:
         if by_scores and output.scores is None:
             raise GateError(f"{source.label} takes scores, and a model gives only labels.")
-        predicted = output.scores if by_scores else labels[output.labels]
-        known = labels[truth] if problem.classes else truth
+        predicted = output.scores if by_scores else task.spell(np.asarray(output.labels), problem)
+        known = task.spell(truth, problem)
         (reply,) = source.ask("score", truth=known, predicted=predicted, weights=weights)
         return reply
 
@@ -43,7 +40,7 @@ def open_metric(
     rows = _pick_trial_rows(truth, problem)
     shuffled = np.random.default_rng(0).permutation(truth[rows])
     perfect, chance = (
-        call(truth[rows], _predict(guess, problem), None if weights is None else weights[rows])
+        call(truth[rows], task.imitate(guess, problem), None if weights is None else weights[rows])
         for guess in (truth[rows], shuffled)
     )
     if error := chance.get("error") or (
@@ -69,17 +66,6 @@ def open_metric(
 
 def _pick_trial_rows(truth: Array, problem: Problem) -> Array:
     rows = np.flatnonzero(has_label(truth))
-    each_class = rows[np.unique(truth[rows], return_index=True)[1]] if problem.classes else rows[:0]
+    strata = problem.task.stratify(truth[rows])
+    each_class = rows[:0] if strata is None else rows[np.unique(strata, return_index=True)[1]]
     return np.union1d(rows[:: len(rows) // TRIAL_ROWS + 1], each_class)
-
-
-def _predict(guess: Array, problem: Problem) -> Output:
-    if not problem.classes:
-        # A deviance takes only positive predictions, though the truth may be 0.
-        return Output(
-            None, NEARLY_SURE * guess + (1 - NEARLY_SURE) * guess.mean(), ScoreKind.NUMBERS
-        )
-    size = len(problem.classes)
-    scores = np.full((len(guess), size), (1 - NEARLY_SURE) / (size - 1))
-    scores[np.arange(len(guess)), guess] = NEARLY_SURE
-    return Output(guess, scores[:, 1] if size == 2 else scores, ScoreKind.PROBABILITIES)

@@ -16,7 +16,7 @@ from steadygate.sources.features import Features, choose_features
 from steadygate.sources.feeding import Feed, find_unseen_by_training, prepare_feed
 from steadygate.sources.isolation.channels import Reply
 from steadygate.sources.launch import Loading
-from steadygate.sources.replies import join_batches, require_class_scores, to_answers
+from steadygate.sources.replies import join_batches, to_answers
 from steadygate.stats.arrays import Bools, Ints
 from steadygate.system.errors import GateError
 from steadygate.system.secrets import hide_secret_settings
@@ -94,7 +94,7 @@ class Model:
         return self._feed
 
     def start_predicting(
-        self, labelled: Table, train: Table | None, say: Callable[[int], None]
+        self, train: Table | None, say: Callable[[int], None]
     ) -> Callable[[], ModelAnswers]:
         """Send the work off, and return a function that waits for its result."""
         frame = self._feed.frame
@@ -111,9 +111,7 @@ class Model:
                 counts.update(batch.get("unseen_counts", {}))
                 say(done := done + batch["rows"])
             whole = join_batches(self.label, batches)
-            answers = self._to_answers(whole)
-            if "choices" in whole:
-                require_class_scores(answers, whole["choices"], labelled, self._options)
+            answers = replace(self._to_answers(whole), outputs=tuple(whole.get("choices", ())))
             # The table holds only one of its targets, so it could not be trained as it was.
             self.retrainable &= whole.get("one_target", True)
             repeated = None

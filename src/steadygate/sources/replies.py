@@ -4,14 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from steadygate.core.options import Options, Task, is_none
 from steadygate.core.predictions import ScoreKind
 from steadygate.sources.isolation.channels import Reply
 from steadygate.stats.arrays import Floats
-from steadygate.system.errors import GateError, quote_some
+from steadygate.system.errors import GateError
 from steadygate.tables.answers import Answers
-from steadygate.tables.columns import MISSING_WORDS, Column, class_name
-from steadygate.tables.table import Table
+from steadygate.tables.columns import Column, class_name
 
 # Wide enough for half precision.
 SUM_TOLERANCE = 0.01
@@ -50,28 +48,6 @@ def to_answers(reply: Reply, outline: Answers) -> Answers:
         kind=kind,
         anonymous=outline.anonymous and reply["classes"] == list(range(len(classes))),
     )
-
-
-def require_class_scores(
-    answers: Answers, choices: list[str], data: Table, options: Options
-) -> None:
-    """Ask for --output, unless a model's unexplained columns can only be the classes' scores."""
-    if answers.kind == ScoreKind.PROBABILITIES:
-        return
-    if is_none(options.target) or options.task == Task.REGRESSION:
-        are_classes = options.task not in {None, Task.REGRESSION}
-    else:
-        names = data.column(options.target, "--target").categories.names
-        labels = {name for name in names if name.lower() not in MISSING_WORDS}
-        numbered = answers.classes[0] == "0"
-        are_classes = len(labels) <= len(answers.classes) and (
-            numbered or bool(labels & set(answers.classes))
-        )
-    if not are_classes:
-        raise GateError(
-            f"{answers.label} gives several outputs. Choose the one to judge with --output: "
-            f"{quote_some(choices, len(choices))}. If they are the scores of classes, say --task."
-        )
 
 
 def _look_like_probabilities(scores: Floats) -> bool:

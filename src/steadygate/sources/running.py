@@ -65,7 +65,6 @@ def run_models(
     _refuse_stray_columns(models, feeds, tables[1:], options)
     waiting = {
         role: model.start_predicting(
-            data,
             given[role][1],
             partial(progress.advance, f"Predicting with the {role}", total=data.rows),
         )

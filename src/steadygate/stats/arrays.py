@@ -69,3 +69,10 @@ def sort_with_order(values: Floats) -> tuple[Ints, Floats]:
     # Values that differ only in those bits are left, and a stable sort is quick on so few.
     fix = np.argsort(ordered, kind="stable")
     return keys[fix], ordered[fix]
+
+
+def find_largest(sizes: Floats, among: Ints, most: int) -> Ints:
+    """Return the `most` largest `among` these entries, the largest first."""
+    if len(among) > most:
+        among = np.sort(among[np.argpartition(-sizes[among], most)[:most]])
+    return among[np.argsort(-sizes[among], kind="stable")]

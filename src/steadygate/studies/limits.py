@@ -11,6 +11,8 @@ from steadygate.core.history import Run
 from steadygate.core.report import Report, Verdict
 from steadygate.measures.catalog import CATALOG
 from steadygate.system.errors import GateError, count
+from steadygate.tasks import TASKS
+from steadygate.tasks.task import Task
 
 FEWEST_RELEASES, MOST_RELEASES = 5, 100
 # The chance that one more release like these stays inside each limit.
@@ -74,9 +76,8 @@ def list_accepted(runs: Sequence[Run]) -> list[Run]:
 
 def limit_by_history(accepted: Sequence[Run]) -> list[Limits]:
     """Take Student's prediction bound of the log distance from perfect, which allows for few."""
-    found, task = [], str(accepted[-1].task)
-    for rule in _list_rules(task):
-        name = _measure_of(rule, task)
+    found, task = [], TASKS[str(accepted[-1].task)]
+    for rule, name in _list_rules(task).items():
         values = [run.measures[name] for run in accepted if name in run.measures]
         distances = np.array([_distance(rule, value) for value in values])
         if len(values) < FEWEST_RELEASES or distances.max() <= 0:
@@ -95,9 +96,8 @@ def limit_by_history(accepted: Sequence[Run]) -> list[Limits]:
 
 
 def limit_by_churn(report: Report) -> list[Limits]:
-    found, task = [], str(report.task)
-    for rule in _list_rules(task):
-        name = _measure_of(rule, task)
+    found, task = [], TASKS[str(report.task)]
+    for rule, name in _list_rules(task).items():
         churn = report.measures.get(name.replace("consistency.", "refit."))
         if not (rule.startswith("consistency.") and churn and churn.value is not None):
             continue
@@ -118,14 +118,11 @@ def limit_by_churn(report: Report) -> list[Limits]:
     return found
 
 
-def _list_rules(task: str) -> list[str]:
-    """MAD has a unit in regression, and its relative form is not needed elsewhere."""
-    idle = "consistency.mad" if task == "regression" else "consistency.relative_mad"
-    return [rule for rule in RULES if rule != idle]
-
-
-def _measure_of(rule: str, task: str) -> str:
-    return "consistency.kappa_linear" if (rule, task) == ("consistency.kappa", "ordinal") else rule
+def _list_rules(task: Task) -> dict[str, str]:
+    """Return each rule with its measure. A task has limits on one of the two distances."""
+    idle = {"consistency.mad", "consistency.relative_mad"} - {f"consistency.{task.distance}"}
+    measures = {rule: rule for rule in RULES if rule not in idle}
+    return measures | {"consistency.kappa": f"consistency.{task.kappa}"}
 
 
 def _distance(rule: str, value: float) -> float:

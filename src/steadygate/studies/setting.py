@@ -26,7 +26,7 @@ from steadygate.tables.columns import MISSING_WORDS, Categories, Column, class_n
 from steadygate.tables.overlap import find_overlap
 from steadygate.tables.read import read_table
 from steadygate.tables.roles import role_columns
-from steadygate.tasks.alignment import Alignment
+from steadygate.tasks.inference import align
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def open_setting(sources: Sequence[Any], launcher: Launcher, options: Options) -
         for place, source in enumerate(loading, 1)
     }
     answers = {role: _outline(model, truth) for role, model in models.items()}
-    alignment = Alignment(truth, answers, options)
+    alignment = align(truth, answers, options)
     tables, kept = [data], np.ones(data.rows, bool)
     if options.train_data is not None:
         tables.append(read_table(options.train_data, "--train-data", role_columns(options))[0])

@@ -6,6 +6,8 @@ from steadygate.core.predictions import ScoreKind
 from steadygate.stats.arrays import Floats
 from steadygate.tables.columns import Categories, Column
 
+FIX_PREDICTIONS = "Every row needs a finite prediction."
+
 
 @dataclass(frozen=True)
 class Answers:
@@ -26,3 +28,4 @@ class Answers:
     regressor: bool = False
     anonymous: bool = False
     live: bool = False
+    outputs: tuple[str, ...] = ()  # the choices for --output, if the scores may not be classes'

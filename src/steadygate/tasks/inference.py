@@ -1,28 +1,55 @@
 """Tells regression from classification, and what a bare column of predictions holds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from steadygate.core.options import Options, Task
+from steadygate.core.options import Options
 from steadygate.core.predictions import ScoreKind
 from steadygate.stats.arrays import Floats
 from steadygate.system.errors import GateError, quote_some
-from steadygate.tables.answers import Answers
+from steadygate.tables.answers import FIX_PREDICTIONS, Answers
 from steadygate.tables.columns import MISSING_WORDS, Column, as_number
+from steadygate.tasks import TASKS
+from steadygate.tasks.alignment import Alignment
+from steadygate.tasks.classification import BINARY, MULTICLASS
+from steadygate.tasks.regression import REGRESSION
 
-FIX_PREDICTIONS = "Every row needs a finite prediction."
 # Past this many distinct numbers, text among them is a stray cell and not one more class.
 MOST_NUMBERS_AMONG_LABELS = 20
 ROUNDING = 1e-6
-# The variance of a larger amount's square is past what a float can hold.
-LARGEST_AMOUNT = 1e100
 
 
-def is_regression(truth: Column | None, answers: Sequence[Answers], options: Options) -> bool:
+def align(truth: Column | None, answers: Mapping[str, Answers], options: Options) -> Alignment:
+    """Line up the answers for the task that was stated, or else for the one that they imply."""
+    for answer in answers.values():
+        if answer.outputs and answer.kind != ScoreKind.PROBABILITIES:
+            _require_class_scores(answer, truth, options)
     if options.task:
-        return options.task == Task.REGRESSION
+        return TASKS[options.task].align(truth, answers, options)
+    # Which classification task it is becomes clear once the classes are known.
+    task = REGRESSION if _is_regression(truth, list(answers.values()), options) else MULTICLASS
+    return task.align(truth, answers, options)
+
+
+def _require_class_scores(answers: Answers, truth: Column | None, options: Options) -> None:
+    """Ask for --output, unless a model's unexplained outputs can only be the classes' scores."""
+    are_classes = TASKS[options.task].has_classes if options.task else truth is not None
+    if are_classes and truth is not None:
+        labels = {name for name in truth.categories.names if name.lower() not in MISSING_WORDS}
+        are_classes = len(labels) <= len(answers.classes) and (
+            answers.classes[0] == "0" or bool(labels & set(answers.classes))
+        )
+    if not are_classes:
+        raise GateError(
+            f"{answers.label} gives several outputs. Choose the one to judge with --output: "
+            f"{quote_some(answers.outputs, len(answers.outputs))}. If they are the scores of "
+            "classes, say --task."
+        )
+
+
+def _is_regression(truth: Column | None, answers: Sequence[Answers], options: Options) -> bool:
     if options.threshold is not None or options.positive or options.class_order:
         return False
     if any(answer.classes for answer in answers):
@@ -58,7 +85,7 @@ def as_classifier(
         return answers
     if not _holds_labels(column):
         numbers = column.require_finite(FIX_PREDICTIONS)
-        if options.task in {None, Task.BINARY} and not _are_labels(numbers, truth, cut_off):
+        if options.task in {None, BINARY.name} and not _are_labels(numbers, truth, cut_off):
             kind = ScoreKind.PROBABILITIES if _within_unit(numbers) else ScoreKind.RAW
             is_margin = answers.live and numbers.min() < 0 < numbers.max()
             if kind == ScoreKind.RAW and cut_off is None and not is_margin:
@@ -73,19 +100,6 @@ def as_classifier(
     if (blank := labels.flag(frozenset({"nan", "<na>", "#n/a"}))).any():
         raise column.refuse(blank, "is missing", FIX_PREDICTIONS)
     return replace(answers, column=None, labels=labels)
-
-
-def read_amounts(answers: Answers) -> Floats:
-    if answers.column is None:
-        raise GateError(
-            f"{answers.label} is a classifier, so it cannot be judged as regression. For ordered "
-            "classes say --task ordinal.",
-            detail=f"Its classes: {quote_some(answers.classes)}",
-        )
-    amounts = answers.column.require_finite(FIX_PREDICTIONS)
-    if max(amounts.max(), -amounts.min()) > LARGEST_AMOUNT:
-        raise answers.column.refuse(np.abs(amounts) > LARGEST_AMOUNT, "overflows", FIX_PREDICTIONS)
-    return amounts
 
 
 def _are_margins(columns: Sequence[Column], truth: Column) -> bool:
@@ -126,4 +140,4 @@ def _within_unit(numbers: Floats) -> bool:
 
 
 def _ambiguity(cause: str) -> GateError:
-    return GateError(f"{cause} Say which with --task {' | '.join(Task)}.")
+    return GateError(f"{cause} Say which with --task {' | '.join(TASKS)}.")

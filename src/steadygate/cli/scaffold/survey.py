@@ -80,7 +80,7 @@ def _find_target(given: dict[str, Any], data: Table, say: Callable[[str], None])
         except UnnamedFeaturesError as error:
             raise GateError(ask, detail=error.message) from None
         model.feed(data, None)
-        answers = model.start_predicting(data, None, lambda _: None)().answers
+        answers = model.start_predicting(None, lambda _: None)().answers
     read = set(map(data.find, model.features.used))
     unread = {
         data.columns[place]: data.column_at(place)

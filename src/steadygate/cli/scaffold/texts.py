@@ -7,6 +7,7 @@ from typing import Any
 from steadygate import __version__
 from steadygate.cli.scaffold.survey import Survey
 from steadygate.measures.cells import show_measure
+from steadygate.tasks import TASKS
 
 OWNER = "OWNER"
 GITLAB_FILE = ".gitlab/steadygate.yml"
@@ -22,7 +23,8 @@ _ROLES = {
 
 def policy_text(found: Survey, options: Mapping[str, Any], baseline: str | None) -> str:
     report, quote = found.report, json.dumps
-    positive = report.classes[-1].name.removeprefix("class=") if report.task == "binary" else None
+    has_positive = "positive" in TASKS[str(report.task)].options
+    positive = report.classes[-1].name.removeprefix("class=") if has_positive else None
     lines = [
         "# A bare `steadygate check` reads this file, on a laptop and in CI.",
         "version: 1",

@@ -12,15 +12,11 @@ from steadygate.core.predictions import Output, Predictions
 from steadygate.core.report import Example
 from steadygate.inputs import Inputs
 from steadygate.metrics.agreement import distances
-from steadygate.stats.arrays import Floats, Ints
+from steadygate.stats.arrays import Floats, Ints, find_largest
 from steadygate.system.errors import shorten
 from steadygate.tables.columns import to_arrow
 
 MOST_EXAMPLES = 10
-# Every amount changes a little, so only the largest moves are listed.
-MOST_MOVES = 1000
-# A change for the worse, for the better, and one that is neither or has no label.
-DECISIONS, AMOUNTS = ("broken", "fixed", "changed"), ("worse", "better", "changed")
 
 
 def list_changes(inputs: Inputs, options: Options) -> tuple[Any, tuple[Example, ...]]:
@@ -29,11 +25,7 @@ def list_changes(inputs: Inputs, options: Options) -> tuple[Any, tuple[Example, 
     new, old = predictions.candidate, predictions.baseline
     if old is None:
         return None, ()
-    if predictions.problem.classes:
-        rows = np.flatnonzero(new.labels != old.labels)
-    else:
-        moved = distances(np.asarray(old.scores), np.asarray(new.scores))
-        rows = np.sort(_largest(moved, np.flatnonzero(moved), MOST_MOVES))
+    rows = predictions.problem.task.find_changed(old, new)
     changed, before = replace(predictions, baseline=None).take(rows), old.take(rows)
     kinds, sizes = _classify(changed, before)
     in_table = rows if len(predictions) == data.rows else np.flatnonzero(inputs.kept)[rows]
@@ -46,7 +38,8 @@ def list_changes(inputs: Inputs, options: Options) -> tuple[Any, tuple[Example, 
     shown = [data.columns[place].strip() for place in places[bool(options.id) :]]
 
     ranked = [
-        _largest(sizes, np.flatnonzero(kinds == kind), MOST_EXAMPLES).tolist() for kind in range(3)
+        find_largest(sizes, np.flatnonzero(kinds == kind), MOST_EXAMPLES).tolist()
+        for kind in range(3)
     ]
     telling = [place for place in chain(*zip_longest(*ranked[:2]), ranked[2]) if place is not None]
     examples = []
@@ -60,30 +53,19 @@ def list_changes(inputs: Inputs, options: Options) -> tuple[Any, tuple[Example, 
     return pa.Table.from_arrays([*columns.values(), *cells.values()], names), tuple(examples)
 
 
-def _largest(sizes: Floats, among: Ints, most: int) -> Ints:
-    if len(among) > most:
-        among = np.sort(among[np.argpartition(-sizes[among], most)[:most]])
-    return among[np.argsort(-sizes[among], kind="stable")]
-
-
 def _classify(changed: Predictions, old: Output) -> tuple[Ints, Floats]:
-    """Return each row's kind of change, and how telling it is."""
+    """Return each row's kind of change (0 worse, 1 better, 2 neither), and how telling it is."""
     new, truth = changed.candidate, changed.truth
     sizes = np.zeros(len(changed))
     if old.scores is not None and new.scores is not None:
         sizes = distances(old.scores, new.scores)
     if truth is None:
         return np.full(len(changed), 2), sizes
-    if changed.problem.classes:
-        worse, better = old.labels == truth, new.labels == truth
-    else:
-        growth = np.abs(new.scores - truth) - np.abs(old.scores - truth)
-        worse, better, sizes = (
-            growth > 0,
-            growth < 0,
-            np.where(np.isnan(growth), sizes, np.abs(growth)),
-        )
-    return np.select([worse, better], [0, 1], 2), sizes
+    task = changed.problem.task
+    growth = task.list_errors(new, truth) - task.list_errors(old, truth)
+    if task.proportional_errors:
+        sizes = np.where(np.isnan(growth), sizes, np.abs(growth))
+    return np.select([growth > 0, growth < 0], [0, 1], 2), sizes
 
 
 def _tabulate(changed: Predictions, old: Output, kinds: Ints, in_table: Ints) -> dict[str, Any]:
@@ -91,7 +73,7 @@ def _tabulate(changed: Predictions, old: Output, kinds: Ints, in_table: Ints) ->
     names = to_arrow(("", *classes))
     columns = {
         "row": to_arrow(in_table + 1),
-        "change": to_arrow(DECISIONS if classes else AMOUNTS).take(to_arrow(kinds)),
+        "change": to_arrow((*changed.problem.task.words.changes, "changed")).take(to_arrow(kinds)),
     }
     for role, output in outputs.items():
         if output.labels is not None:

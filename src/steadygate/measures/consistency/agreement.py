@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from steadygate.core.options import Task
 from steadygate.core.predictions import ScoreKind
 from steadygate.core.report import Flip, Measure, Measures, Slice
 from steadygate.measures.catalog import CATALOG
@@ -35,7 +34,7 @@ def measure_consistency(rows: Rows, top_k: int | None) -> dict[str, Measure]:
         return {}
     measures = _measure_order(rows, top_k) | _measure_distance(rows)
     if rows.classes:
-        ordered = rows.predictions.problem.task != Task.MULTICLASS
+        ordered = rows.predictions.problem.task.ordered
         cells, level = rows.cells, rows.level
         measures |= _measure_agreement(cells, level, ordered=ordered)
         if ordered:
@@ -148,7 +147,7 @@ def _measure_repairs(cells: Cells, level: Level) -> dict[str, Measure]:
 
 
 def _measure_order(rows: Rows, top_k: int | None) -> dict[str, Measure]:
-    if rows.predictions.problem.task == Task.ORDINAL:
+    if rows.predictions.problem.grades is not None:
         old, new = (Scores(rows.sample, grades) for grades in _grade(rows))
     elif rows.predictions.shared_scores == ScoreKind.NONE:
         return {}
@@ -177,7 +176,7 @@ def _measure_order(rows: Rows, top_k: int | None) -> dict[str, Measure]:
 def _measure_distance(rows: Rows) -> dict[str, Measure]:
     if rows.predictions.shared_scores in {ScoreKind.PROBABILITIES, ScoreKind.NUMBERS}:
         old, new = rows.scores["baseline"].values, rows.scores["candidate"].values
-    elif rows.predictions.problem.task == Task.ORDINAL:
+    elif rows.predictions.problem.grades is not None:
         old, new = _grade(rows)
     else:
         return {}

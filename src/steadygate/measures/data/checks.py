@@ -18,6 +18,7 @@ from steadygate.stats.intervals import Scale, estimate
 from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
 from steadygate.system.errors import count, list_some
+from steadygate.tasks import TASKS
 
 THIN_CLASS_ROWS = 30
 # Both AUC and balanced accuracy of two classes are 0.5 by chance.
@@ -48,7 +49,7 @@ def measure_whole_table(rows: Rows) -> dict[str, Measure]:
     if (baseline := predictions.baseline) and baseline.kind == ScoreKind.PROBABILITIES:
         lost = predictions.candidate.kind != ScoreKind.PROBABILITIES
         measures["candidate.lost_probabilities"] = Measure.plain(int(lost), "kinds of scores")
-    if not rows.classes and rows.labelled:
+    if predictions.candidate.kind == ScoreKind.NUMBERS and rows.labelled:
         measures["skill.spearman"] = _measure_order_skill(rows.labelled)
     return measures
 
@@ -65,7 +66,7 @@ def measure_overshoot(predictions: Predictions, in_table: Ints) -> dict[str, Mea
 
     The unit is that range's width. `in_table` gives each row's place in the table.
     """
-    if predictions.problem.classes:
+    if predictions.candidate.kind != ScoreKind.NUMBERS:
         return {}
     known = [predictions.truth, predictions.baseline.scores if predictions.baseline else None]
     least, most = (
@@ -111,7 +112,7 @@ def _is_thin(part: Slice, whole: Measures) -> bool:
 def list_cautions(report: Report) -> Iterator[str]:
     """Yield what a reader should know before trusting the measures."""
     measures = report.measures
-    for role in ("baseline", "candidate") if report.task == "binary" else ():
+    for role in ("baseline", "candidate") if "positive" in TASKS[str(report.task)].options else ():
         score = measures.get(f"{role}.roc_auc") or measures.get(f"{role}.balanced_accuracy")
         if score and score.high is not None and score.high < INVERTED_BELOW:
             yield (

@@ -10,9 +10,9 @@ import numpy as np
 from steadygate.core.report import Measure
 from steadygate.measures.primary import applicable_metrics
 from steadygate.measures.record import record, record_no_change
-from steadygate.measures.rows import Role, Rows, View
+from steadygate.measures.rows import Role, Rows
 from steadygate.metrics import Metric
-from steadygate.metrics.views import Decisions, Numbers
+from steadygate.metrics.views import Decisions, Numbers, View
 from steadygate.stats.intervals import (
     Interval,
     Scale,

@@ -72,7 +72,7 @@ class Pool:
             options.splits or options.max_splits,
             options.test_size,
             options.seed,
-            self.truth if self.classes else None,
+            self.alignment.problem.task.stratify(self.truth),
             self.design.groups,
         )
         if self.design.times is not None:

@@ -3,22 +3,24 @@
 import numpy as np
 
 from steadygate.core.predictions import ScoreKind
-from steadygate.measures.rows import Role, Rows
-from steadygate.metrics import Metric, Needs
+from steadygate.measures.rows import Rows
+from steadygate.metrics import Metric
 from steadygate.metrics.agreement import distances
-from steadygate.metrics.views import Decisions, Forecasts
 from steadygate.stats.arrays import Floats
 
 
 def list_row_gains(rows: Rows, metric: Metric) -> Floats:
     """Return weighted gains. Where the candidate is worse overall, they are net of that."""
-    new, old = (_merit(rows, role, metric) for role in ("candidate", "baseline"))
+    task, truth = rows.predictions.problem.task, np.asarray(rows.predictions.truth)
+    new, old = (
+        task.list_merits(output, truth, metric, rows.view(role, metric.needs))
+        for role, output in rows.outputs.items()
+    )
     total, base = rows.sample.add_up(new), rows.sample.add_up(old)
     if total < base:
-        # Errors grow in proportion to their size, and other merits by a step.
         old = (
             old * (total / base)
-            if base and not rows.classes
+            if base and task.proportional_errors
             else old + (total - base) / rows.sample.whole.value
         )
     gains: Floats = rows.sample.weigh(new - old)
@@ -37,23 +39,3 @@ def list_row_agreement(rows: Rows) -> Floats:
     moves = list_row_moves(rows)
     agreement: Floats = rows.sample.weigh(rows.sample.mean(moves).value - moves)
     return agreement
-
-
-def _merit(rows: Rows, role: Role, metric: Metric) -> Floats:
-    truth, output = np.asarray(rows.predictions.truth), rows.outputs[role]
-    merit: Floats = np.zeros(len(truth))
-    if not rows.classes:
-        merit -= np.abs(output.scores - truth)
-        return merit
-    view = rows.view(role, metric.needs)
-    if isinstance(view, Decisions):
-        merit += output.labels == truth
-    elif not isinstance(view, Forecasts):
-        merit -= np.abs(output.labels - truth)
-    elif view.binary and metric.needs == Needs.SCORES:
-        merit = (1 - view.scores.rankings[0].places) * (2 * truth - 1)
-    else:
-        merit = view.on_truth
-    if metric.by_class:
-        merit = merit * len(truth) / np.bincount(truth)[truth]
-    return merit

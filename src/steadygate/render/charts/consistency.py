@@ -11,6 +11,7 @@ from steadygate.page.model import Figure
 from steadygate.page.numbers import decimals_for, show, show_share
 from steadygate.page.plots import Axes, Tree, draw_forest, draw_matrix
 from steadygate.system.errors import count, shorten
+from steadygate.tasks import TASKS
 
 MOST_CLASSES = 7
 FEWEST_BIN_ROWS = 10
@@ -21,9 +22,7 @@ def draw_consistency(report: Report) -> Iterator[Figure]:
         return
     if plots.unchanged:
         yield _flips(report, plots)
-    noun = {"binary": "score", "regression": "prediction"}.get(
-        str(report.task), "score for the baseline's class"
-    )
+    noun = TASKS[str(report.task)].words.score
     if plots.density:
         yield _density(report, plots.density, noun)
     if "differences" in plots.curves:

@@ -20,6 +20,7 @@ from steadygate.page.plots import Axes, Tree, draw_forest
 from steadygate.render.findings import TRIPPED
 from steadygate.render.summary import choose_slice_metric, worst_first
 from steadygate.system.errors import count, list_some, shorten
+from steadygate.tasks import TASKS
 
 MOST_SLICES, MOST_METRICS = 12, 7
 ROLES = ("baseline", "candidate")
@@ -149,13 +150,8 @@ def _slices(report: Report) -> Figure:
 
 
 def _curves(report: Report) -> Iterator[Figure]:
-    curves, binary = report.plots.curves if report.plots else {}, report.task == "binary"
-    averaged = "" if binary else " The curve is the mean over the largest classes."
-    stated = (
-        ("predicted probability", "share that is positive")
-        if binary
-        else ("confidence in the top class", "share that is right")
-    )
+    curves, words = report.plots.curves if report.plots else {}, TASKS[str(report.task)].words
+    averaged, stated = words.curve_note, words.calibration_axes
     plots = {
         "roc": (
             "ROC curve",
@@ -177,11 +173,11 @@ def _curves(report: Report) -> Iterator[Figure]:
             "On the diagonal a probability means what it says; below it, it is too high.",
         ),
     }
-    if report.task == "regression":
+    if amounts := report.facts["scores"] == "numbers":
         plots["calibration"] = (
             "Calibration",
             "mae",
-            ("mean prediction, by tenths", "mean true value"),
+            stated,
             "Points below the diagonal are predictions that run too high.",
         )
     for name, (title, metric, titles, sentence) in plots.items():
@@ -193,7 +189,7 @@ def _curves(report: Report) -> Iterator[Figure]:
             yield Figure(
                 title,
                 f"{opening} {sentence}",
-                _overlay(found, name, titles, report.task != "regression"),
+                _overlay(found, name, titles, not amounts),
             )
 
 

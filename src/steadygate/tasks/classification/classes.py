@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadygate.core.options import Options, Task
+from steadygate.core.options import Options
 from steadygate.core.predictions import Problem
 from steadygate.system.errors import GateError, count, quote_some
 from steadygate.tables.columns import Categories, as_number, class_name, sort_names
+from steadygate.tasks import TASKS
+from steadygate.tasks.classification import BINARY, MULTICLASS, ORDINAL
 
 MOST_CLASSES = 2000
 # Negative first, in lower case.
@@ -152,17 +154,15 @@ def require_few_enough(owner: str, classes: int) -> None:
 def settle_problem(names: Collection[str], second_class: str | None, options: Options) -> Problem:
     """Order the classes. `second_class` is the one that a model lists second."""
     require_few_enough("the data and the models", len(names))
-    implied = (
-        Task.ORDINAL if options.class_order else Task.MULTICLASS if len(names) > 2 else Task.BINARY
-    )
-    task = Task(options.task or implied)
-    if task == Task.BINARY:
+    implied = ORDINAL if options.class_order else MULTICLASS if len(names) > 2 else BINARY
+    task = TASKS[options.task] if options.task else implied
+    if task is BINARY:
         return Problem(task, _order_binary(names, second_class, options))
     if len(names) < 3:
         raise GateError(
             f"There are only {count(len(names), 'class', 'classes')}, so say --task binary."
         )
-    if task == Task.MULTICLASS:
+    if task is MULTICLASS:
         return Problem(task, sort_names(names))
     order = tuple(map(class_name, options.class_order)) or sort_names(names)
     if unlisted := set(names) - set(order):

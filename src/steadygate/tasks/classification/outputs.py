@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from steadygate.core.options import Task
 from steadygate.core.predictions import Output, Problem, ScoreKind
 from steadygate.stats.arrays import Bools, Floats, Ints
 from steadygate.system.errors import GateError, count, list_some
 from steadygate.tables.answers import Answers
 from steadygate.tables.columns import Categories
+from steadygate.tasks.classification import BINARY
 
 DEFAULT_CUT_OFFS = {ScoreKind.PROBABILITIES: 0.5, ScoreKind.RAW: 0.0}
 SINGLE_PRECISION = 1e-4
@@ -25,7 +25,7 @@ def classify(
     scores = _align_scores(answers, problem)
     if answers.labels is not None and (scores is None or cut_off is None):
         labels = index_labels(answers.labels, problem)
-    elif problem.task == Task.BINARY:
+    elif problem.task is BINARY:
         if answers.kind == ScoreKind.PROBABILITIES and not 0 <= (cut_off or 0) <= 1:
             raise GateError(
                 f"{answers.label} gives probabilities, so its threshold must be from 0 to 1."
@@ -55,8 +55,8 @@ def _align_scores(answers: Answers, problem: Problem) -> Floats | None:
             aligned[:, np.setdiff1d(np.arange(len(problem.classes)), places)] = scores.min() - 1
         for column, place in enumerate(places):
             aligned[:, place] += scores[:, column]  # --label-map may have merged classes.
-        scores = aligned[:, 1].copy() if problem.task == Task.BINARY else aligned
-    elif problem.task != Task.BINARY:
+        scores = aligned[:, 1].copy() if problem.task is BINARY else aligned
+    elif problem.task is not BINARY:
         raise GateError(
             f"{answers.label} gives one score for each row, but there are {len(problem.classes)} "
             "classes. Check the labels, or give a column for each class, as in column:p_*.",

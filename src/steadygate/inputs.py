@@ -2,16 +2,16 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from steadygate.core.options import Options, is_function, is_none
-from steadygate.core.predictions import Custom, Design, Predictions, ScoreKind, Slicing
-from steadygate.core.report import Measure, Origin
-from steadygate.measures.data.checks import measure_overshoot
+from steadygate.core.predictions import Design, Predictions, ScoreKind
+from steadygate.core.report import Origin
+from steadygate.measures.context import Inputs
 from steadygate.metrics.agreement import distances
 from steadygate.sources.custom import open_metric
 from steadygate.sources.launch import ROLES, Launcher, Loading, Stored
@@ -34,28 +34,6 @@ if TYPE_CHECKING:
 
 # On a second run, smaller moves than these are rounding, as in a quantised model.
 MOVED_PROBABILITY, MOVED_STD = 0.05, 0.1
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """The `kept` rows' predictions and slices, and per-row `flags` under their measures' names.
-
-    The tables, the alignment and the sources that are models are kept for later stages.
-    """
-
-    predictions: Predictions
-    slicings: list[Slicing]
-    flags: dict[str, Bools | None]
-    origins: dict[str, Origin]
-    notes: list[str]
-    kept: Bools
-    tables: list[Table]
-    alignment: Alignment
-    models: dict[str, "Model"]
-    prediction_columns: set[int]
-    custom: Custom | None
-    baseline_tables: list[Table | None]
-    measures: dict[str, Measure]
 
 
 def read_inputs(
@@ -107,18 +85,9 @@ def read_inputs(
         slicings = [replace(slicing, codes=slicing.codes[rows]) for slicing in slicings]
     _require_measurable(predictions, options)
     predictions = replace(predictions, identical=_are_identical(predictions, origins))
-    measures = {
-        **(runs.measures if runs else {}),
-        **measure_overshoot(predictions, np.flatnonzero(kept)),
-    }
-    if predictions.baseline:
-        is_copy = predictions.identical and not (runs and runs.left_alone)
-        measures["candidate.is_copy"] = Measure.plain(int(is_copy), "predictions")
-        notes += (
-            ["The change leaves the model as it was."]
-            if predictions.identical and not is_copy
-            else []
-        )
+    is_copy = predictions.identical and not (runs and runs.left_alone)
+    if predictions.identical and not is_copy:
+        notes.append("The change leaves the model as it was.")
     origins = _fingerprint(origins, aligned, options)
     # Arrow keeps what parsing freed, and NumPy could not reuse it.
     pa.default_memory_pool().release_unused()
@@ -148,9 +117,10 @@ def read_inputs(
         alignment,
         models,
         taken,
-        custom,
+        custom if is_function(options.metric) else options.metric,
         runs.baseline_tables if runs else list(tables),
-        measures,
+        runs.measures if runs else {},
+        is_copy,
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from enum import StrEnum
@@ -16,8 +17,6 @@ SCHEMA_VERSION = 1
 GENERATOR = "steadygate"
 MARKER = f"<!-- {GENERATOR} -->"
 PRESETS = ("default", "strict", "lenient", "ranking")
-# The consistency measures that are also taken between two retrainings of the baseline.
-CHURN = ("match_rate", "kappa", "kappa_linear", "spearman", "mad", "relative_mad")
 
 
 class Outcome(StrEnum):
@@ -28,6 +27,9 @@ class Outcome(StrEnum):
     WAIVED = "waived"
     WARN = "warn"
     BLOCK = "block"
+
+
+TRIPPED = frozenset({Outcome.BLOCK, Outcome.WARN, Outcome.WAIVED})
 
 
 class Verdict(StrEnum):
@@ -58,6 +60,14 @@ class Measure:
     reason: str | None = None
     judged_as: float | None = None
 
+    @property
+    def judged_value(self) -> float:
+        """The number that rules compare with their limits. It must be defined."""
+        value = self.judged_as if self.value is None else self.value
+        if value is None or math.isnan(value):
+            raise ValueError("an undefined measure cannot be compared with a limit")
+        return value
+
     def is_apart_from(self, other: Measure) -> bool:
         """Whether both have intervals, and these do not meet."""
         pairs = ((self.high, other.low), (other.high, self.low))
@@ -73,6 +83,7 @@ class Measure:
 
 
 Measures = Mapping[str, Measure]
+Facts = Mapping[str, str | bool]
 
 
 @dataclass(frozen=True)
@@ -250,7 +261,7 @@ class Report:
     measures: Measures = field(default_factory=dict)
     rules: tuple[RuleResult, ...] = ()
     error: Failure | None = None
-    facts: Mapping[str, str | bool] = field(default_factory=dict)
+    facts: Facts = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     slices: tuple[Slice, ...] = ()
     classes: tuple[Slice, ...] = ()

@@ -35,7 +35,7 @@ def try_limit(limit: Limit, measures: Sequence[Measure], confidence: float) -> l
     z, joint_z = -_quantile(tail), -_quantile(tail / max(len(measures), 1))
     trials = []
     for measure, p_value in zip(measures, p_values, strict=True):
-        value = judged_value(measure)
+        value = measure.judged_value
         past = _is_past(value, limit)
         safe_arm, risky_arm = _arm(measure, -limit.side), _arm(measure, limit.side)
         if limit.evidence == Evidence.SIGNIFICANT:
@@ -65,13 +65,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def judged_value(measure: Measure) -> float:
-    value = measure.judged_as if measure.value is None else measure.value
-    if value is None or math.isnan(value):
-        raise ValueError("an undefined measure cannot be compared with a limit")
-    return value
-
-
 def _is_past(value: float, limit: Limit) -> bool:
     return (value - limit.value) * limit.side > ROUNDING * max(abs(limit.value), 1e-3)
 
@@ -81,13 +74,13 @@ def _arm(measure: Measure, side: int) -> float:
     end = measure.low if side < 0 else measure.high
     if end is None:
         return math.inf if measure.rough else 0.0
-    return abs(end - judged_value(measure))
+    return abs(end - measure.judged_value)
 
 
 def _one_sided(measure: Measure, side: int) -> float:
     if measure.p_value is None:
         return 1.0
-    return measure.p_value / 2 if judged_value(measure) * side > 0 else 1 - measure.p_value / 2
+    return measure.p_value / 2 if measure.judged_value * side > 0 else 1 - measure.p_value / 2
 
 
 def _growth(std_error: float, z: float, distance: float) -> float | None:

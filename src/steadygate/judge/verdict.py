@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from steadygate.core.report import Measure, Outcome, Report, RuleResult, Slice, Verdict
+from steadygate.core.report import Facts, Measure, Outcome, Report, RuleResult, Slice, Verdict
 from steadygate.judge import wording
-from steadygate.judge.evidence import Trial, judged_value, try_limit
+from steadygate.judge.evidence import Trial, try_limit
 from steadygate.judge.waivers import apply_waivers
 from steadygate.measures.catalog import CATALOG, explain_out_of_range, resolve
 from steadygate.metrics import UNIT
@@ -49,15 +49,14 @@ def judge(report: Report, policy: Policy) -> Report:
     return replace(report, verdict=verdict, rules=tuple(results), notes=(*notes, *report.notes))
 
 
-def list_applicable(policy: Policy, report: Report) -> list[Rule]:
+def list_applicable(policy: Policy, facts: Facts) -> list[Rule]:
     """Return the rules whose conditions this run meets."""
-    return [
-        rule for rule in policy.rules_for(str(report.task)) if not _why_not_applicable(rule, report)
-    ]
+    rules = policy.rules_for(str(facts["task"]))
+    return [rule for rule in rules if not _why_not_applicable(rule, facts)]
 
 
 def _judge_rule(rule: Rule, report: Report) -> list[RuleResult]:
-    if reason := _why_not_applicable(rule, report):
+    if reason := _why_not_applicable(rule, report.facts):
         return [_result(rule, None, Outcome.SKIPPED, reason)]
     parts = _select_parts(rule, report)
     if rule.segments and not parts and rule.measure.replace("scaled_", "") in report.measures:
@@ -76,15 +75,14 @@ def _judge_rule(rule: Rule, report: Report) -> list[RuleResult]:
     return [result for result in settled.values() if result]
 
 
-def _why_not_applicable(rule: Rule, report: Report) -> str | None:
+def _why_not_applicable(rule: Rule, facts: Facts) -> str | None:
     for fact, wanted in rule.when.items():
-        if report.facts[fact] not in wanted:
+        if facts[fact] not in wanted:
             allowed = " or ".join(str(value).lower() for value in wanted)
             return (
-                f"it applies when {fact} is {allowed}, and here that is "
-                f"{str(report.facts[fact]).lower()}"
+                f"it applies when {fact} is {allowed}, and here that is {str(facts[fact]).lower()}"
             )
-    return None if rule.limits else f"it has no limit for a {report.task} task"
+    return None if rule.limits else f"it has no limit for a {facts['task']} task"
 
 
 def _select_parts(rule: Rule, report: Report) -> list[Slice]:
@@ -95,7 +93,7 @@ def _select_parts(rule: Rule, report: Report) -> list[Slice]:
                 "20 groups"
             )
         return list(report.segments)
-    parts = [Slice(WHOLE, int(judged_value(report.measures["data.rows"])), report.measures)]
+    parts = [Slice(WHOLE, int(report.measures["data.rows"].judged_value), report.measures)]
     if rule.slices:
         parts = _pick(rule, rule.slices, report.slices, "no --slice was given")
     if not rule.classes:

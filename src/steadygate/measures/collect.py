@@ -1,81 +1,61 @@
-"""Turns predictions into the flat table of measures, for the whole table and for its parts."""
+"""Asks each family for its measures: on the whole table, on each slice, and once in the run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
-from steadygate.core.predictions import Custom, Predictions, Slicing
-from steadygate.core.report import Measure, Report, Slice
-from steadygate.measures.consistency.agreement import (
-    list_flips,
-    measure_consistency,
-    measure_score_bins,
-    relate_to_table,
-)
-from steadygate.measures.data.checks import count_unchecked, measure_whole_table
+from steadygate.core.options import Options
+from steadygate.core.predictions import Custom
+from steadygate.core.report import Measure, Measures, Slice
+from steadygate.measures.catalog import FAMILIES
+from steadygate.measures.consistency.agreement import relate_to_table
+from steadygate.measures.context import Context, Inputs
+from steadygate.measures.family import Family, Found
 from steadygate.measures.plots import gather_plots
 from steadygate.measures.primary import name_primary, primary_metrics
-from steadygate.measures.quality.classes import measure_classes, measure_recalls
-from steadygate.measures.quality.scores import plan_quality
+from steadygate.measures.quality.classes import measure_recalls
+from steadygate.measures.refit import why_no_refit
 from steadygate.measures.resampled import Resampling, measure_custom, resample
 from steadygate.measures.rows import Rows
 from steadygate.metrics import UNIT
 from steadygate.stats.arrays import partition
-from steadygate.stats.level import Level
 from steadygate.stats.threads import run_all
 
 
-def measure(
-    predictions: Predictions,
-    slicings: Sequence[Slicing] = (),
-    *,
-    metric: str | Custom | None = None,
-    level: Level = Level(),
-    resampling: Resampling = Resampling(),
-    top_k: int | None = None,
-    advance: Callable[[int, int], None] = lambda _done, _total: None,
-) -> Report:
-    """Return a report that holds every as-shipped measure and is not yet judged."""
-    primary, _ = primary_metrics(predictions.problem.task, predictions.shared_scores, metric)
-    whole = Rows(predictions, level)
-    measures = measure_rows(whole, metric, resampling, top_k)
-    measures |= measure_whole_table(whole)
-    # Other methods serve the whole table only, since each slice would cost as much again.
-    by_default = replace(resampling, bootstrap=False, permutation=False)
-    parts = {
-        name: part
-        for slicing in slicings
-        for name, part in zip(
-            slicing.names, partition(slicing.codes, len(slicing.names)), strict=True
-        )
-        if len(part)
+def list_facts(inputs: Inputs, options: Options) -> dict[str, str | bool]:
+    """Return what a rule's `when` can ask about."""
+    predictions = inputs.predictions
+    task, scores = predictions.problem.task, predictions.shared_scores
+    primary, _ = primary_metrics(task, scores, inputs.metric)
+    return {
+        "task": task.name,
+        "metric": primary.name,
+        "unit_metric": primary.bounds == UNIT,
+        "scores": scores.value,
+        "baseline": predictions.baseline is not None,
+        "target": predictions.truth is not None,
+        "train_data": options.train_data is not None,
+        "retrainable": why_no_refit(inputs, options) is None,
     }
-    slices = []
-    for name, part in parts.items():
-        rows = whole.take(part)
-        own = relate_to_table(measure_rows(rows, metric, by_default, top_k), measures)
-        slices.append(Slice(name, len(part), own, measure_recalls(rows) or None))
-        advance(len(slices), len(parts))
-    task = predictions.problem.task.name
-    return Report(
-        task=task,
-        primary=primary.name,
-        confidence=level.confidence,
-        measures=measures | count_unchecked(slices, slicings, measures),
-        facts={
-            "task": task,
-            "metric": primary.name,
-            "unit_metric": primary.bounds == UNIT,
-            "scores": predictions.shared_scores.value,
-            "baseline": predictions.baseline is not None,
-            "target": predictions.truth is not None,
-        },
-        slices=tuple(slices),
-        classes=measure_classes(whole),
-        score_bins=measure_score_bins(whole),
-        flips=list_flips(whole),
-        plots=gather_plots(whole),
+
+
+def collect(context: Context, families: Sequence[Family] = FAMILIES) -> Found:
+    asked, whole = context.options.interval, context.whole
+    # Other methods serve the whole table only, since each slice would cost as much again.
+    resampling = replace(
+        context.resampling, bootstrap="bootstrap" in asked, permutation="permutation" in asked
     )
+    measures = measure_rows(whole, context.inputs.metric, resampling, context.options.top_k)
+    parts = {"slices": _measure_slices(context, measures), "plots": gather_plots(whole)}
+    found = Found(measures, tuple(context.inputs.notes), parts, context.inputs.origins)
+    for family in families:
+        found |= family.measure(context, found)
+    return found
+
+
+def measure_part(rows: Rows, context: Context, whole: Measures) -> dict[str, Measure]:
+    """Return the measures of a slice or a segment, given those of the `whole` table."""
+    own = measure_rows(rows, context.inputs.metric, context.resampling, context.options.top_k)
+    return relate_to_table(own, whole)
 
 
 def measure_rows(
@@ -84,23 +64,30 @@ def measure_rows(
     predictions, custom = rows.predictions, metric if isinstance(metric, Custom) else None
     primary, default = primary_metrics(predictions.problem.task, predictions.shared_scores, metric)
     rows.prepare()
-    jobs = plan_quality(rows)
-    jobs.insert(0, partial(measure_consistency, rows, top_k))  # The longest goes first.
-    consistency, *quality = run_all(jobs, rows.size)
-    found = {
-        name: one for part in (*quality, consistency, _count(rows)) for name, one in part.items()
-    }
+    plans = [family.plan(rows, top_k) for family in FAMILIES]
+    # A family that does not split up its work has the longest job, so it starts first.
+    jobs = [job for plan in sorted(plans, key=len) for job in plan]
+    done = dict(zip(jobs, run_all(jobs, rows.size), strict=True))
+    found = {name: one for plan in plans for job in plan for name, one in done[job].items()}
     measures = resample(rows, found, resampling)
     if custom and (usual := measures.get(f"candidate.{default.name}")):
         measures |= measure_custom(rows, custom, resampling, rough=bool(usual.rough))
     return name_primary(measures, primary.name, default.name)
 
 
-def _count(rows: Rows) -> dict[str, Measure]:
-    counts = {"data.rows": rows.sample.size}
-    if rows.labelled is not None:
-        counts["data.labelled_rows"] = rows.labelled.sample.size
-    if rows.predictions.problem.classes and rows.labelled is not None:
-        truth = rows.labelled.cells.truth
-        counts["data.smallest_class"] = int(truth.rows[truth.present].min())
-    return {name: Measure.plain(value, "count") for name, value in counts.items()}
+def _measure_slices(context: Context, whole: Measures) -> tuple[Slice, ...]:
+    parts = {
+        name: part
+        for slicing in context.inputs.slicings
+        for name, part in zip(
+            slicing.names, partition(slicing.codes, len(slicing.names)), strict=True
+        )
+        if len(part)
+    }
+    slices = []
+    for name, part in parts.items():
+        rows = context.whole.take(part)
+        own = measure_part(rows, context, whole)
+        slices.append(Slice(name, len(part), own, measure_recalls(rows) or None))
+        context.progress.advance("Measuring slices", len(slices), len(parts))
+    return tuple(slices)

@@ -3,7 +3,7 @@
 from steadygate.core.options import is_function
 from steadygate.core.predictions import Custom, ScoreKind
 from steadygate.core.report import Measure
-from steadygate.measures.catalog import PRIMARY
+from steadygate.measures.entry import PRIMARY
 from steadygate.metrics import METRICS, Metric, Needs
 from steadygate.system.errors import GateError, suggest
 from steadygate.tasks.task import Task

@@ -174,7 +174,7 @@ def _collect(
 def _evaluate_gains(predictions: Predictions) -> dict[str, float | None]:
     measures = measure_quality(Rows(predictions, BARE))
     return {
-        name: found.value for name, found in measures.items() if CATALOG[name].family == "gain.M"
+        name: found.value for name, found in measures.items() if CATALOG[name].pattern == "gain.M"
     }
 
 

@@ -6,7 +6,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Any
 
-from steadygate.core.report import CHURN, Origin, Outcome
+from steadygate.core.report import Origin, Outcome
 
 DEFAULT_ALPHA = 0.025
 OTHER_TASKS = "other"
@@ -50,11 +50,6 @@ class Rule:
     block_needs: Mapping[str, float]
     file: str | None
     line: int | None
-
-    @property
-    def needs_baseline_refits(self) -> bool:
-        kind, part, *_ = self.measure.split(".")
-        return kind == "refit" and part in {"gain", "baseline", *CHURN}
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 from steadygate.core.report import MARKER, Report
 from steadygate.measures.cells import list_metrics, tabulate_metrics
+from steadygate.measures.quality.section import RANDOM_ERROR
+from steadygate.measures.refit.section import describe_refits
 from steadygate.page.model import Page, Section, Table
 from steadygate.render.details import tabulate_inputs
 from steadygate.render.findings import list_findings
 from steadygate.render.markdown import lay_out
-from steadygate.render.summary import RANDOM_ERROR, describe_refits
 from steadygate.system.errors import list_some
 
 MOST_SEEDS = 200

@@ -1,6 +1,6 @@
 """The tables behind the summary, under the title of the section that each belongs to."""
 
-from steadygate.core.report import Outcome, Report
+from steadygate.core.report import TRIPPED, Outcome, Report
 from steadygate.measures.catalog import CATALOG
 from steadygate.measures.cells import (
     list_metrics,
@@ -9,15 +9,11 @@ from steadygate.measures.cells import (
     tabulate_metrics,
     tabulate_parts,
 )
+from steadygate.measures.consistency.section import CONSISTENCY
+from steadygate.measures.quality.section import RANDOM_ERROR
+from steadygate.measures.segments.section import title_segments
+from steadygate.measures.worst import choose_slice_metric, worst_first
 from steadygate.page.model import Table
-from steadygate.render.findings import TRIPPED
-from steadygate.render.summary import (
-    CONSISTENCY,
-    RANDOM_ERROR,
-    choose_slice_metric,
-    title_segments,
-    worst_first,
-)
 from steadygate.system.errors import shorten
 
 RECORD = "Rules and inputs"

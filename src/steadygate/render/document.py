@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from steadygate.core.report import Report
+from steadygate.measures.consistency.section import CONSISTENCY
+from steadygate.measures.quality.section import RANDOM_ERROR
 from steadygate.page.model import Page, Section, Table
 from steadygate.render.charts.consistency import draw_consistency
 from steadygate.render.charts.quality import draw_quality
 from steadygate.render.charts.refits import draw_refits
 from steadygate.render.details import RECORD, list_details
-from steadygate.render.summary import CONSISTENCY, RANDOM_ERROR, summarise
+from steadygate.render.summary import summarise
 
 MOST_TABLE_ROWS = 100
 
@@ -25,8 +27,10 @@ def compose(report: Report) -> Page:
     sections = tuple(
         replace(
             section,
-            figures=figures.get(section.title, ()),
-            details=dict(_shorten(*pair) for pair in details.get(section.title, {}).items()),
+            figures=figures.get(section.title, section.figures),
+            details=dict(
+                _shorten(*pair) for pair in details.get(section.title, section.details).items()
+            ),
         )
         for section in (*page.sections, Section(RECORD, _describe_run(report)))
     )

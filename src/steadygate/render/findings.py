@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from steadygate.core.report import PRESETS, Outcome, Report, RuleResult
+from steadygate.core.report import PRESETS, TRIPPED, Outcome, Report, RuleResult
 from steadygate.measures.cells import BETTER, WORSE, direction
 from steadygate.metrics import METRICS
 from steadygate.page.model import Finding
 from steadygate.system.errors import count, list_some
 
-TRIPPED = frozenset({Outcome.BLOCK, Outcome.WARN, Outcome.WAIVED})
 MOST_FINDINGS = 8
 WAIVER_DAYS = 30
 MOST_WAIVED_SLICES = 2

@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from steadygate.assess import measure_shipped, wants_refits
 from steadygate.core.options import Options
 from steadygate.core.report import Outcome
-from steadygate.inputs import read_inputs
 from steadygate.judge import judge, list_applicable
-from steadygate.measures.primary import require_known_metric
+from steadygate.measures.catalog import CATALOG, FAMILIES
+from steadygate.measures.collect import collect
+from steadygate.measures.refit import Refit, wants_refits
+from steadygate.measures.refit.entries import BASELINE_REFITS, REFITS
 from steadygate.measures.refit.pool import Draw, draw_rounds
 from steadygate.measures.refit.release import Retraining
 from steadygate.policy import Policy, Rule
-from steadygate.sources.launch import Launcher, look_before_push
+from steadygate.run import build_report, prepare
 from steadygate.stats.splits import TEST, TRAIN, UNUSED
 from steadygate.studies.results import Preview, RefitPlan
 from steadygate.system.progress import Progress
@@ -23,18 +24,16 @@ TRIAL_SHARE, FEWEST_TRIAL_ROWS, MOST_TRIAL_ROWS = 0.2, 1000, 20_000
 
 
 def preview(options: Options, policy: Policy, progress: Progress) -> Preview:
-    require_known_metric(options.metric)
-    options = look_before_push(options)
-    with Launcher(options, progress.say) as launcher:
-        inputs = read_inputs(launcher.open_models(), launcher, options, progress)
-        report = measure_shipped(inputs, replace(options, interval=()), policy, progress)
+    with prepare(replace(options, interval=()), policy, progress) as context:
+        found = collect(context, [one for one in FAMILIES if not isinstance(one, Refit)])
+        report = build_report(found, context.facts, options)
         refits, notes, roles = None, report.notes, []
-        if wants_refits(report, inputs, options, policy):
-            retraining = Retraining(inputs, launcher, options)
-            refits = _plan(retraining, retraining.stops_early(policy, report))
+        if wants_refits(context):
+            retraining = Retraining(context)
+            refits = _plan(retraining)
             notes, roles = (*notes, *retraining.notes), list(retraining.recipes)
     rules = policy.rules_for(str(report.task))
-    later = [rule for rule in list_applicable(policy, report) if _awaits_refits(rule, roles)]
+    later = [rule for rule in list_applicable(policy, report.facts) if _awaits_refits(rule, roles)]
     now = {
         name: settings
         for name, settings in policy.rules.items()
@@ -48,7 +47,7 @@ def preview(options: Options, policy: Policy, progress: Progress) -> Preview:
     return Preview(
         task=str(report.task),
         primary=str(report.primary),
-        rows=len(inputs.predictions),
+        rows=len(context.inputs.predictions),
         classes={part.name.removeprefix("class="): part.rows for part in report.classes},
         slices=len(report.slices),
         rules={rule.name: _show_limits(rule) for rule in rules if rule.name not in skipped},
@@ -59,15 +58,15 @@ def preview(options: Options, policy: Policy, progress: Progress) -> Preview:
 
 
 def _awaits_refits(rule: Rule, roles: list[str]) -> bool:
-    role = "baseline" if rule.needs_baseline_refits else "candidate"
-    return rule.measure.startswith("refit.") and role in roles
+    needs = CATALOG[rule.measure].needs
+    return REFITS in needs and ("baseline" if BASELINE_REFITS in needs else "candidate") in roles
 
 
 def _show_limits(rule: Rule) -> str:
     return ", ".join(f"{limit.key.replace('_', ' ')} {limit.value:g}" for limit in rule.limits)
 
 
-def _plan(retraining: Retraining, stops_early: bool) -> RefitPlan:
+def _plan(retraining: Retraining) -> RefitPlan:
     pool, splitter = retraining.pool, retraining.splitter
     sizes, first = [], None
     for draws in draw_rounds(splitter):
@@ -100,7 +99,7 @@ def _plan(retraining: Retraining, stops_early: bool) -> RefitPlan:
     return RefitPlan(
         splitter.scheme,
         len(sizes),
-        stops_early,
+        retraining.stops_early,
         train_rows,
         test_rows,
         counts,

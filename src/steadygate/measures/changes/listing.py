@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from steadygate.core.options import Options
 from steadygate.core.predictions import Output, Predictions
 from steadygate.core.report import Example
-from steadygate.inputs import Inputs
+from steadygate.measures.context import Inputs
 from steadygate.metrics.agreement import distances
 from steadygate.stats.arrays import Floats, Ints, find_largest
 from steadygate.system.errors import shorten
@@ -19,7 +18,9 @@ from steadygate.tables.columns import to_arrow
 MOST_EXAMPLES = 10
 
 
-def list_changes(inputs: Inputs, options: Options) -> tuple[Any, tuple[Example, ...]]:
+def list_changes(
+    inputs: Inputs, id_column: str | None, show: tuple[str, ...]
+) -> tuple[Any, tuple[Example, ...]]:
     """Return an Arrow table and the examples. Ids are in the table only."""
     predictions, data = inputs.predictions, inputs.tables[0]
     new, old = predictions.candidate, predictions.baseline
@@ -30,12 +31,12 @@ def list_changes(inputs: Inputs, options: Options) -> tuple[Any, tuple[Example, 
     kinds, sizes = _classify(changed, before)
     in_table = rows if len(predictions) == data.rows else np.flatnonzero(inputs.kept)[rows]
     columns = _tabulate(changed, before, kinds, in_table)
-    places = [data.require(name, "--show") for name in (options.id, *options.show) if name]
+    places = [data.require(name, "--show") for name in (id_column, *show) if name]
     cells = {
         data.columns[place].strip(): data.column_at(place).take(in_table).texts()
         for place in places
     }
-    shown = [data.columns[place].strip() for place in places[bool(options.id) :]]
+    shown = [data.columns[place].strip() for place in places[bool(id_column) :]]
 
     ranked = [
         find_largest(sizes, np.flatnonzero(kinds == kind), MOST_EXAMPLES).tolist()

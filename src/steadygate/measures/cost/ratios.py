@@ -1,4 +1,4 @@
-"""What the candidate costs to store and to run, as multiples of the baseline's costs."""
+"""Measures the two models' sizes and times."""
 
 import math
 import time
@@ -7,7 +7,7 @@ from collections.abc import Collection
 import numpy as np
 
 from steadygate.core.report import Measure
-from steadygate.inputs import Inputs
+from steadygate.measures.context import Inputs
 from steadygate.measures.record import record
 from steadygate.stats.intervals import Interval
 from steadygate.stats.level import Level

@@ -1,6 +1,6 @@
 """Whether the data and the models can bear a verdict."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -8,21 +8,16 @@ from itertools import compress
 import numpy as np
 
 from steadygate.core.predictions import Predictions, ScoreKind, Slicing
-from steadygate.core.report import Measure, Measures, Report, Slice
+from steadygate.core.report import Measure, Measures, Slice
 from steadygate.measures.record import record, take_measure
 from steadygate.measures.rows import Rows
 from steadygate.metrics import SIGNED, UNIT, agreement
 from steadygate.metrics.views import FEWEST_ROWS, Scores
-from steadygate.stats.arrays import Bools, Ints
+from steadygate.stats.arrays import Bools
 from steadygate.stats.intervals import Scale, estimate
 from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
 from steadygate.system.errors import count, list_some
-from steadygate.tasks import TASKS
-
-THIN_CLASS_ROWS = 30
-# Both AUC and balanced accuracy of two classes are 0.5 by chance.
-INVERTED_BELOW = 0.45
 
 
 def measure_flags(flags: Mapping[str, Bools | None], level: Level) -> dict[str, Measure]:
@@ -61,10 +56,10 @@ def _measure_order_skill(rows: Rows) -> Measure:
     return take_measure(compute, rows.sample, Scale(SIGNED, rows.sample.size), rows.level)
 
 
-def measure_overshoot(predictions: Predictions, in_table: Ints) -> dict[str, Measure]:
+def measure_overshoot(predictions: Predictions, kept: Bools) -> dict[str, Measure]:
     """Return how far the candidate's amounts lie outside the labels' and the baseline's range.
 
-    The unit is that range's width. `in_table` gives each row's place in the table.
+    The unit is that range's width. `kept` marks these rows in the table.
     """
     if predictions.candidate.kind != ScoreKind.NUMBERS:
         return {}
@@ -75,7 +70,7 @@ def measure_overshoot(predictions: Predictions, in_table: Ints) -> dict[str, Mea
     amounts = np.asarray(predictions.candidate.scores)
     beyond = np.maximum(amounts - most, least - amounts) / ((most - least) or abs(most) or 1)
     worst = max(float(beyond.max()), 0.0)
-    named = in_table[np.flatnonzero(beyond > 1 if worst > 1 else beyond == worst)] + 1
+    named = np.flatnonzero(kept)[np.flatnonzero(beyond > 1 if worst > 1 else beyond == worst)] + 1
     where = f"{count(len(named), 'row')} (row {list_some(named, 5)})" if worst else None
     return {"candidate.overshoot": replace(Measure.plain(worst, "range"), reason=where)}
 
@@ -109,27 +104,11 @@ def _is_thin(part: Slice, whole: Measures) -> bool:
     return (part.measures["data.labelled_rows"].value or 0) < FEWEST_ROWS
 
 
-def list_cautions(report: Report) -> Iterator[str]:
-    """Yield what a reader should know before trusting the measures."""
-    measures = report.measures
-    for role in ("baseline", "candidate") if "positive" in TASKS[str(report.task)].options else ():
-        score = measures.get(f"{role}.roc_auc") or measures.get(f"{role}.balanced_accuracy")
-        if score and score.high is not None and score.high < INVERTED_BELOW:
-            yield (
-                f"The {role} is far below chance ({score.value:.2f} against 0.5), so its labels or "
-                "scores must be inverted and the gains mean little. Check --positive and "
-                "--label-map."
-            )
-    if thin := [part for part in report.classes if 0 < part.rows < THIN_CLASS_ROWS]:
-        fewest = min(part.rows for part in thin)
-        yield (
-            f"Thin evidence: {count(len(thin), 'class has', 'classes have')} under "
-            f"{THIN_CLASS_ROWS} rows (the smallest has {fewest}), so only a large change to it "
-            "could show."
-        )
-    primary = [measures.get(f"{kind}.primary") for kind in ("candidate", "gain")]
-    if any(measure and measure.rough for measure in primary):
-        yield (
-            "The primary metric's intervals rest on too few rows, groups or extreme values to be "
-            "trusted at their stated level. Add validation data."
-        )
+def count_rows(rows: Rows) -> dict[str, Measure]:
+    counts = {"data.rows": rows.sample.size}
+    if rows.labelled is not None:
+        counts["data.labelled_rows"] = rows.labelled.sample.size
+    if rows.predictions.problem.classes and rows.labelled is not None:
+        truth = rows.labelled.cells.truth
+        counts["data.smallest_class"] = int(truth.rows[truth.present].min())
+    return {name: Measure.plain(value, "count") for name, value in counts.items()}

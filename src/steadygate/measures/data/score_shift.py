@@ -1,25 +1,26 @@
 """Whether the baseline still gives the score that it was released with."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from pathlib import Path
 
-from steadygate.core.history import Run
-from steadygate.core.report import Measure, Report, Verdict
+from steadygate.core.history import read_history
+from steadygate.core.report import Measure, Measures, Origin, Verdict
 from steadygate.metrics import METRICS, Needs
 from steadygate.page.numbers import show_against
 from steadygate.system.hashes import have_same_files
 
 
-def measure_score_shift(report: Report, runs: Sequence[Run]) -> dict[str, Measure]:
+def measure_score_shift(
+    measures: Measures, primary: str, origins: Mapping[str, Origin], history: Path
+) -> dict[str, Measure]:
     """Return how far the baseline's score is from the nearest that it was accepted with.
 
     A release is known by its own files, since other code or libraries are what moves its score.
     """
-    hashes = {role: origin.sha256 for role, origin in report.inputs.items()}
+    hashes = {role: origin.sha256 for role, origin in origins.items()}
     # The user's own metric may itself have changed since.
-    metrics = [
-        name for name in (report.primary, *METRICS) if METRICS[str(name)].needs != Needs.FUNCTION
-    ]
-    found = ((name, report.measures.get(f"baseline.{name}")) for name in metrics)
+    metrics = [name for name in (primary, *METRICS) if METRICS[name].needs != Needs.FUNCTION]
+    found = ((name, measures.get(f"baseline.{name}")) for name in metrics)
     metric, now = next(
         ((name, one.value) for name, one in found if one and one.value is not None), ("", None)
     )
@@ -27,12 +28,12 @@ def measure_score_shift(report: Report, runs: Sequence[Run]) -> dict[str, Measur
         return {}
     released = [
         (run.measures[f"candidate.{metric}"], run)
-        for run in runs
+        for run in read_history(str(history)).runs
         if run.verdict in {Verdict.PASS, Verdict.WARN}
         and f"candidate.{metric}" in run.measures
         and have_same_files(run.hashes.get("candidate", ""), str(hashes["baseline"]))
         and all(run.hashes.get(key) == hashes.get(key) for key in ("labels", "weights"))
-        and run.measures.get("data.rows") == float(f"{report.measures['data.rows'].value:.6g}")
+        and run.measures.get("data.rows") == float(f"{measures['data.rows'].value:.6g}")
     ]
     if not released:
         return {}

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from steadygate.core.predictions import Custom, Predictions
-from steadygate.core.report import CHURN, Measure
-from steadygate.measures.catalog import CATALOG, QUANTILES
+from steadygate.core.report import Measure
+from steadygate.measures.catalog import CATALOG
 from steadygate.measures.consistency.agreement import measure_consistency
 from steadygate.measures.primary import applicable_metrics
 from steadygate.measures.record import record
+from steadygate.measures.refit.entries import CHURN, QUANTILES
 from steadygate.measures.rows import Rows
 from steadygate.metrics.views import Numbers
 from steadygate.stats.arrays import Floats, divide, sum_by

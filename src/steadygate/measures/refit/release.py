@@ -4,22 +4,18 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from steadygate.core.options import Options, is_none
-from steadygate.core.report import Measures, Origin, Outcome, Refits, Report
-from steadygate.inputs import Inputs
-from steadygate.judge import judge, list_applicable
-from steadygate.measures.catalog import QUANTILES
+from steadygate.core.options import is_none
+from steadygate.core.report import Measures, Origin, Refits
+from steadygate.measures.context import Context
+from steadygate.measures.family import Found
+from steadygate.measures.refit.entries import QUANTILES
 from steadygate.measures.refit.pool import Draw, Pool, draw_rounds
 from steadygate.measures.refit.recipe import Fit, Recipe
 from steadygate.measures.refit.split_scores import Ledger
 from steadygate.measures.refit.stopping import CHECK_EVERY, may_stop
-from steadygate.policy import Policy
-from steadygate.sources.launch import Launcher
 from steadygate.sources.models import Model
-from steadygate.stats.level import Level
 from steadygate.stats.repeated import OUTLIER_STDS, find_outliers
 from steadygate.system.errors import GateError, count, list_some, quote_some
-from steadygate.system.progress import Progress
 
 # No bell curve vouches for a tail that has not been seen, and one stray fit can double a std.
 _TAILS = tuple(f".{name}" for name in QUANTILES if name != "median")
@@ -28,8 +24,9 @@ _TAILS = tuple(f".{name}" for name in QUANTILES if name != "median")
 class Retraining:
     """The pool, its splits and the recipes. The baseline's is there if it can be had."""
 
-    def __init__(self, inputs: Inputs, launcher: Launcher, options: Options) -> None:
-        self._inputs, self._launcher, self._options = inputs, launcher, options
+    def __init__(self, context: Context) -> None:
+        inputs, options = context.inputs, context.options
+        self._context, self._inputs, self._options = context, inputs, options
         pool = Pool.gather(inputs.alignment, inputs.tables, inputs.kept, options)
         self.pool = replace(pool, custom=inputs.custom)
         self.splitter = self.pool.plan_splits(options)
@@ -60,29 +57,23 @@ class Retraining:
             else self.recipes
         )
 
-    def stops_early(self, policy: Policy, report: Report) -> bool:
+    @property
+    def stops_early(self) -> bool:
         tails = any(
-            rule.measure.endswith(_TAILS)
-            or (rule.measure.endswith(".std") and rule.limits[0].tier == Outcome.BLOCK)
-            for rule in list_applicable(policy, report)
+            request.measure.endswith(_TAILS)
+            or (request.measure.endswith(".std") and request.may_block)
+            for request in self._context.requests
         )
         return not (self._options.splits or self.splitter.windows or tails)
 
-    def run(self, report: Report, policy: Policy, level: Level, progress: Progress) -> Report:
-        """Return the report with the refit measures and each split's result."""
-        pool, splitter, early = self.pool, self.splitter, self.stops_early(policy, report)
-        ledger = Ledger(pool, str(report.primary), splitter.lag, level)
-
-        stopped = False
-
-        def attach(measures: Measures) -> Report:
-            refits = Refits(
-                splitter.scheme, pool.name, splitter.rows, tuple(ledger.splits), stopped
-            )
-            return replace(report, measures={**report.measures, **measures}, refits=refits)
+    def run(self, shipped: Found) -> Found:
+        """Return the refit measures and each split's result."""
+        context, pool, splitter, early = self._context, self.pool, self.splitter, self.stops_early
+        ledger = Ledger(pool, str(context.facts["metric"]), splitter.lag, context.whole.level)
+        progress, stopped = context.progress, False
 
         def outcomes(measures: Measures) -> object:
-            return [result.outcome for result in judge(attach(measures), policy).rules]
+            return context.foresee(shipped | Found(measures))
 
         who = " and the ".join(self.distinct)
         progress.say(f"Retraining the {who} on splits of {splitter.rows:,} {pool.name}.")
@@ -94,7 +85,20 @@ class Retraining:
                 break
         if not len(ledger.scores):
             raise self.recipes["candidate"].refuse(ledger.splits[0].error)
-        return self._describe(attach(ledger.measure(ledger.series)), ledger)
+        measures = ledger.measure(ledger.series)
+        scored = [split.seed for split in ledger.splits if split.score is not None]
+        outliers = [scored[place] for place in find_outliers(ledger.scores)] if scored[1:] else []
+        refits = Refits(
+            splitter.scheme,
+            pool.name,
+            splitter.rows,
+            tuple(ledger.splits),
+            stopped,
+            tuple(outliers),
+            ledger.two_peaks,
+        )
+        self._add_notes({**shipped.measures, **measures}, ledger, outliers)
+        return Found(measures, tuple(self.notes), {"refits": refits}, self.origins)
 
     def _open(self, role: str) -> Recipe:
         inputs, named = self._inputs, getattr(self._options, f"{role}_recipe")
@@ -110,7 +114,7 @@ class Retraining:
                 "rows of --train-data."
             )
         if model is None or named is not None:
-            source = self._launcher.open_code(named, "recipe", role)
+            source = self._context.launcher.open_code(named, "recipe", role)
             model = Model(source, tables[0], self._options, inputs.prediction_columns, model)
             self.origins[f"{role}_recipe"] = model.origin
             self.notes.append(f"Refits of the {role} use the recipe {model.origin.name}.")
@@ -134,12 +138,8 @@ class Retraining:
             ):
                 yield draw, new, old if "baseline" in self.recipes else None
 
-    def _describe(self, report: Report, ledger: Ledger) -> Report:
-        notes, scored = self.notes, [split for split in ledger.splits if split.score is not None]
-        outliers = [
-            scored[place].seed
-            for place in (find_outliers(ledger.scores) if len(scored) > 1 else ())
-        ]
+    def _add_notes(self, measures: Measures, ledger: Ledger, outliers: list[int]) -> None:
+        notes = self.notes
         if outliers:
             notes.append(
                 f"Refits over {OUTLIER_STDS} std from the mean: seed {list_some(outliers, 4)}. "
@@ -150,11 +150,11 @@ class Retraining:
                 "The refits' scores have two peaks, which points to hidden groups, drift or a fit "
                 "that sometimes goes astray. Try --group or --time."
             )
-        if unscored := len(ledger.splits) - len(scored) - ledger.failed["candidate"]:
+        if unscored := len(ledger.splits) - len(ledger.scores) - ledger.failed["candidate"]:
             notes.append(
                 f"{count(unscored, 'refit')} had test rows of one label only, and no score."
             )
-        if "refit.baseline.primary" in report.measures and not ledger.has_churn:
+        if "refit.baseline.primary" in measures and not ledger.has_churn:
             notes.append(
                 "No two fits share enough test rows to show the churn of retraining. Add --splits."
             )
@@ -168,12 +168,8 @@ class Retraining:
             notes.append(
                 f"Too rare to be on both sides of every refit split: class {quote_some(rare, 4)}."
             )
-        if report.measures["candidate.primary"].is_apart_from(report.measures["refit.primary"]):
+        if measures["candidate.primary"].is_apart_from(measures["refit.primary"]):
             notes.append(
                 "The refits score unlike the model as shipped. They train on other rows, and "
                 "without arguments to `fit` such as sample weights."
             )
-        refits = report.refits and replace(
-            report.refits, outliers=tuple(outliers), two_peaks=ledger.two_peaks
-        )
-        return replace(report, refits=refits, notes=(*report.notes, *notes))

@@ -1,1 +1,40 @@
-"""The segments measures."""
+"""Segments: groups of rows, named by no one, on which the candidate is worse."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from steadygate.core.report import Report
+from steadygate.measures.family import Family, Found
+from steadygate.page.model import Section
+
+if TYPE_CHECKING:
+    from steadygate.measures.context import Context
+
+
+class Segments(Family):
+    def measure(self, context: Context, so_far: Found) -> Found:
+        from steadygate.measures.collect import measure_part
+        from steadygate.measures.primary import primary_metrics
+        from steadygate.measures.rows import Rows
+        from steadygate.measures.segments.search import find_segments
+
+        inputs, predictions = context.inputs, context.inputs.predictions
+        if not (context.options.segments and predictions.baseline):
+            return Found()
+        task, scores = predictions.problem.task, predictions.shared_scores
+        primary, default = primary_metrics(task, scores, inputs.metric)
+        # The user's own metric has no value for a single row, so it cannot guide the search.
+        guide = default if inputs.custom else primary
+        segments = find_segments(
+            inputs,
+            context.options,
+            None if predictions.truth is None else guide,
+            lambda part: measure_part(Rows(part, context.whole.level), context, so_far.measures),
+        )
+        return Found(parts={"segments": segments})
+
+    def summarise(self, report: Report) -> Section:
+        from steadygate.measures.segments.section import describe_segments, title_segments
+
+        return Section(title_segments(report), tuple(describe_segments(report)))

@@ -15,7 +15,7 @@ from scipy.special import ndtr
 from steadygate.core.options import Options
 from steadygate.core.predictions import Design, Predictions, ScoreKind
 from steadygate.core.report import Measure, Measures, Slice
-from steadygate.inputs import Inputs
+from steadygate.measures.context import Inputs
 from steadygate.measures.quality.scores import measure_metric
 from steadygate.measures.rows import Rows
 from steadygate.measures.segments.row_gains import (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from steadygate.core.report import Curve, Measure, Report
+from steadygate.core.report import TRIPPED, Curve, Measure, Report
 from steadygate.measures.catalog import resolve
 from steadygate.measures.cells import (
     BETTER,
@@ -13,12 +13,11 @@ from steadygate.measures.cells import (
     show_gain,
     show_measure,
 )
+from steadygate.measures.worst import choose_slice_metric, worst_first
 from steadygate.metrics import METRICS
 from steadygate.page.model import Figure
 from steadygate.page.numbers import decimals_for, show
 from steadygate.page.plots import Axes, Tree, draw_forest
-from steadygate.render.findings import TRIPPED
-from steadygate.render.summary import choose_slice_metric, worst_first
 from steadygate.system.errors import count, list_some, shorten
 from steadygate.tasks import TASKS
 

@@ -11,7 +11,7 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
-from steadygate.system.errors import Spot
+from steadygate.system.errors import PolicyMistake
 
 SCHEMA_VERSION = 1
 GENERATOR = "steadygate"
@@ -240,7 +240,7 @@ class Failure:
 
     message: str
     detail: str | None = None
-    spots: tuple[Spot, ...] = ()
+    spots: tuple[PolicyMistake, ...] = ()
 
 
 @dataclass(frozen=True)

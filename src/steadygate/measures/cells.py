@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from steadygate.core.report import Example, Measure, Measures, Report, Slice
 from steadygate.measures.catalog import CATALOG
 from steadygate.metrics import METRICS
-from steadygate.page.model import Table
+from steadygate.page.model import Grid
 from steadygate.page.numbers import decimals_for, show
 from steadygate.system.errors import shorten
 
@@ -65,14 +65,14 @@ def list_worse(report: Report, measures: Measures, metrics: Iterable[str]) -> li
     ]
 
 
-def tabulate_metrics(report: Report, metrics: Iterable[str]) -> Table:
+def tabulate_metrics(report: Report, metrics: Iterable[str]) -> Grid:
     rows = [(METRICS[name].title, *_compare(report, report.measures, name)) for name in metrics]
-    return Table(("metric", *_columns(report)), tuple(rows))
+    return Grid(("metric", *_columns(report)), tuple(rows))
 
 
 def tabulate_parts(
     report: Report, parts: Sequence[Slice], metric: str, consistency: Sequence[str]
-) -> Table:
+) -> Grid:
     """Return one metric, and some consistency measures, for each slice or class."""
     shown = [name for name in consistency if any(name in part.measures for part in parts)]
     labelled = bool(report.facts["target"])
@@ -89,10 +89,10 @@ def tabulate_parts(
         [f"{column} {METRICS[metric].title}" for column in _columns(report)] if labelled else []
     )
     quality[1:] = _columns(report)[1:] * labelled
-    return Table(("", "rows", *quality, *(CATALOG[name].title for name in shown)), tuple(rows))
+    return Grid(("", "rows", *quality, *(CATALOG[name].title for name in shown)), tuple(rows))
 
 
-def tabulate_measures(report: Report, names: Iterable[str]) -> Table:
+def tabulate_measures(report: Report, names: Iterable[str]) -> Grid:
     rows = [
         (
             CATALOG[name].title,
@@ -102,10 +102,10 @@ def tabulate_measures(report: Report, names: Iterable[str]) -> Table:
         for name in names
         if (measure := report.measures.get(name))
     ]
-    return Table(("measure", "value", "method"), tuple(rows))
+    return Grid(("measure", "value", "method"), tuple(rows))
 
 
-def tabulate_examples(examples: Sequence[Example]) -> Table:
+def tabulate_examples(examples: Sequence[Example]) -> Grid:
     scores = [score for one in examples for score in (one.baseline_score, one.candidate_score)]
     decimals = decimals_for(*scores, digits=3 if examples[0].baseline else 4)
 
@@ -137,7 +137,7 @@ def tabulate_examples(examples: Sequence[Example]) -> Table:
         *["truth"] * labelled,
         *(shorten(name, 40) for name in shown),
     )
-    return Table(header, tuple(rows))
+    return Grid(header, tuple(rows))
 
 
 def _columns(report: Report) -> tuple[str, ...]:

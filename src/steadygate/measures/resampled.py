@@ -10,7 +10,7 @@ from steadygate.core.predictions import Custom, Design, Output, Predictions, Sco
 from steadygate.core.report import Measure
 from steadygate.measures.catalog import CATALOG
 from steadygate.measures.consistency.agreement import measure_consistency
-from steadygate.measures.quality.scores import measure_precision, measure_quality
+from steadygate.measures.quality.scores import measure_margins, measure_quality
 from steadygate.measures.record import record, record_no_change
 from steadygate.measures.rows import Rows
 from steadygate.metrics import METRICS
@@ -104,7 +104,7 @@ def _bootstrap(
                 drawn[name] = _replace_interval(old, interval, draws, CATALOG[name].is_gain)
     found = measures | drawn
     for metric in METRICS:
-        found |= measure_precision(metric, found, rows.level)
+        found |= measure_margins(metric, found, rows.level)
         relative = found.get(name := f"relative_gain.{metric}")
         if relative and relative.value is not None:
             found[name] = replace(relative, p_value=found[f"gain.{metric}"].p_value)

@@ -7,7 +7,7 @@ import numpy as np
 
 from steadygate.metrics.views import Forecasts, average_linearised
 from steadygate.stats.arrays import Floats, Ints, divide, sum_by
-from steadygate.stats.ranking import Curve
+from steadygate.stats.ranking import CutOffs
 from steadygate.stats.spread import measure_bin_variances
 from steadygate.stats.statistic import Statistic
 
@@ -82,11 +82,11 @@ def constant_brier(view: Forecasts) -> Statistic:
     return impurity / 2.0 if view.binary else impurity
 
 
-def _curves(view: Forecasts) -> Iterator[Curve]:
+def _curves(view: Forecasts) -> Iterator[CutOffs]:
     view.truth.require_two()
     rankings, labels = view.scores.rankings, view.truth.labels
     if view.binary:
-        yield Curve(rankings[0], labels == 1)
+        yield CutOffs(rankings[0], labels == 1)
     else:
         for label in np.flatnonzero(view.truth.present):
-            yield Curve(rankings[label], labels == label)
+            yield CutOffs(rankings[label], labels == label)

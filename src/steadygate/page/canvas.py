@@ -22,7 +22,7 @@ DASHED = {"baseline": "6 3", "muted": "2 3", "bad": "4 2"}
 
 
 @dataclass(frozen=True)
-class Scale:
+class Axis:
     """Maps values from `low` to `high` onto pixels from `start` to `end`, clipping the rest."""
 
     low: float
@@ -37,7 +37,7 @@ class Scale:
         known = [value for value in values if value is not None] or [0.0]
         low, high = min(known), max(known)
         room = pad * (high - low) if high - low > 1e-9 * abs(high) else abs(high) * 0.01 or 0.01
-        return Scale(low - room, high + room, start, end)
+        return Axis(low - room, high + room, start, end)
 
     def __call__(self, value: float) -> float:
         share = min(max((value - self.low) / (self.high - self.low), 0), 1)

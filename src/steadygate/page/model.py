@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
 
@@ -41,10 +41,10 @@ class Section:
 
     title: str
     lines: tuple[str, ...] = ()
-    table: Table | None = None
+    table: Grid | None = None
     legend: str = ""
     figures: tuple[Figure, ...] = ()
-    details: Mapping[str, Table] = field(default_factory=dict)
+    details: Mapping[str, Grid] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from steadygate.core.report import Measure
-from steadygate.page.canvas import WIDTH, Canvas, Scale, guess_pixels
+from steadygate.page.canvas import WIDTH, Axis, Canvas, guess_pixels
 
 HEIGHT, LEFT, TOP, RIGHT, BOTTOM = 240, 58, 22, WIDTH - 16, 204
 
@@ -24,7 +24,7 @@ class Axes(Canvas):
     ) -> None:
         """An axis without a title has no ticks either."""
         super().__init__(HEIGHT)
-        self.x, self.y = Scale.around(xs, LEFT, RIGHT, pad), Scale.around(ys, BOTTOM, TOP, pad)
+        self.x, self.y = Axis.around(xs, LEFT, RIGHT, pad), Axis.around(ys, BOTTOM, TOP, pad)
         for x, words in self.x.ticks(share="x" in shares, whole=whole) if titles[0] else ():
             self.line([(x, TOP), (x, BOTTOM)], "grid", 0.7)
             self.text(x, BOTTOM + 14, words, "middle")
@@ -53,7 +53,7 @@ class Axes(Canvas):
 
 
 @dataclass(frozen=True)
-class Tree:
+class ForestRow:
     """One row of a forest: intervals by colour, the words at its right, and any limit."""
 
     label: str
@@ -69,7 +69,7 @@ class Tree:
 
 
 def draw_forest(
-    trees: Sequence[Tree],
+    trees: Sequence[ForestRow],
     key: dict[str, str],
     reach: Iterable[float | None] | None,
     *,
@@ -80,11 +80,11 @@ def draw_forest(
     bottom = top + step * len(trees)
     canvas = Canvas(bottom + (2 if reach is None else 18))
     canvas.key(key)
-    common = None if reach is None else Scale.around(reach, 14, WIDTH - 14)
+    common = None if reach is None else Axis.around(reach, 14, WIDTH - 14)
     for x, words in common.ticks(share=share) if common else ():
         canvas.text(x, bottom + 13, words, "middle")
     for place, tree in enumerate(trees):
-        y, scale = top + step * place, common or Scale.around(tree.numbers, 14, WIDTH - 14, 0.3)
+        y, scale = top + step * place, common or Axis.around(tree.numbers, 14, WIDTH - 14, 0.3)
         band = y + 15, y + step - 1
         canvas.box(4, band[0], WIDTH - 4, band[1], "grid", 0.3)
         if common and scale.low < 0 < scale.high:

@@ -15,7 +15,7 @@ from steadygate.core.report import PRESETS, Origin
 from steadygate.policy.document import MOST_BYTES, Document, parse_document
 from steadygate.policy.rules import Policy, Waiver
 from steadygate.system.downloads import hide_signature
-from steadygate.system.errors import GateError, Spot, count, suggest
+from steadygate.system.errors import GateError, PolicyMistake, count, suggest
 from steadygate.system.files import require_file, to_utf8
 from steadygate.system.revisions import beside
 
@@ -156,7 +156,7 @@ def _merge(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
 
 def _raise_mistakes(layers: list[Document]) -> None:
     spots = [
-        Spot(layer.name, line, text)
+        PolicyMistake(layer.name, line, text)
         for layer in layers
         for line, text in sorted(layer.mistakes, key=lambda mistake: mistake[0])
     ]

@@ -4,7 +4,7 @@ from steadygate.core.report import MARKER, Report
 from steadygate.measures.cells import list_metrics, tabulate_metrics
 from steadygate.measures.quality.section import RANDOM_ERROR
 from steadygate.measures.refit.section import describe_refits
-from steadygate.page.model import Page, Section, Table
+from steadygate.page.model import Grid, Page, Section
 from steadygate.render.details import tabulate_inputs
 from steadygate.render.findings import list_findings
 from steadygate.render.markdown import lay_out
@@ -36,7 +36,7 @@ def render_card(report: Report) -> str | None:
         Section(
             "Hyperparameters",
             (),
-            Table(("setting", "value"), settings),
+            Grid(("setting", "value"), settings),
             "those not listed are the library's defaults",
         )
         if settings

@@ -13,13 +13,13 @@ from steadygate.measures.consistency.section import CONSISTENCY
 from steadygate.measures.quality.section import RANDOM_ERROR
 from steadygate.measures.segments.section import title_segments
 from steadygate.measures.worst import choose_slice_metric, worst_first
-from steadygate.page.model import Table
+from steadygate.page.model import Grid
 from steadygate.system.errors import shorten
 
 RECORD = "Rules and inputs"
 
 
-def list_details(report: Report) -> dict[str, dict[str, Table]]:
+def list_details(report: Report) -> dict[str, dict[str, Grid]]:
     primary, agreement = str(report.primary), ["consistency.match_rate", "consistency.mad"]
     sliced = choose_slice_metric(report)
     flips = {"consistency.flips_down": "flips out", "consistency.flips_up": "flips in"}
@@ -46,7 +46,7 @@ def list_details(report: Report) -> dict[str, dict[str, Table]]:
         },
         RANDOM_ERROR: {
             "Every metric": tabulate_metrics(report, list_metrics(report)),
-            "Classes, worst first": Table(
+            "Classes, worst first": Grid(
                 tuple(renamed.get(title, title) for title in classes.header), classes.rows
             ),
             "Slices, worst first": tabulate_parts(
@@ -56,7 +56,7 @@ def list_details(report: Report) -> dict[str, dict[str, Table]]:
         },
         CONSISTENCY: {
             "Every consistency measure": tabulate_measures(report, _starting("consistency.")),
-            "MAD by the baseline's score": Table(("score", "rows", "MAD"), tuple(by_score)),
+            "MAD by the baseline's score": Grid(("score", "rows", "MAD"), tuple(by_score)),
         },
         RECORD: {
             "Data and cost": tabulate_measures(
@@ -75,19 +75,19 @@ def list_details(report: Report) -> dict[str, dict[str, Table]]:
     }
 
 
-def tabulate_inputs(report: Report) -> Table:
+def tabulate_inputs(report: Report) -> Grid:
     rows = [
         (role.replace("_", " "), shorten(origin.name, 200), origin.sha256 or "")
         for role, origin in report.inputs.items()
     ]
-    return Table(("input", "name", "SHA-256"), tuple(rows))
+    return Grid(("input", "name", "SHA-256"), tuple(rows))
 
 
 def _starting(*prefixes: str) -> list[str]:
     return [name for name in CATALOG if name.startswith(prefixes)]
 
 
-def _rules(report: Report) -> Table:
+def _rules(report: Report) -> Grid:
     ordered = sorted(
         report.rules,
         key=lambda result: (
@@ -100,4 +100,4 @@ def _rules(report: Report) -> Table:
         (shorten(result.rule), result.outcome.value, shorten(result.sentence, 600))
         for result in ordered
     ]
-    return Table(("rule", "outcome", "reason"), tuple(rows))
+    return Grid(("rule", "outcome", "reason"), tuple(rows))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from steadygate.core.report import Report
 from steadygate.measures.consistency.section import CONSISTENCY
 from steadygate.measures.quality.section import RANDOM_ERROR
-from steadygate.page.model import Page, Section, Table
+from steadygate.page.model import Grid, Page, Section
 from steadygate.render.charts.consistency import draw_consistency
 from steadygate.render.charts.quality import draw_quality
 from steadygate.render.charts.refits import draw_refits
@@ -37,11 +37,11 @@ def compose(report: Report) -> Page:
     return replace(page, sections=sections)
 
 
-def _shorten(title: str, table: Table) -> tuple[str, Table]:
+def _shorten(title: str, table: Grid) -> tuple[str, Grid]:
     if len(table.rows) <= MOST_TABLE_ROWS:
         return title, table
     more = f"the first {MOST_TABLE_ROWS} of {len(table.rows):,}; report.json has all"
-    return f"{title} ({more})", Table(table.header, table.rows[:MOST_TABLE_ROWS])
+    return f"{title} ({more})", Grid(table.header, table.rows[:MOST_TABLE_ROWS])
 
 
 def _describe_run(report: Report) -> tuple[str, ...]:

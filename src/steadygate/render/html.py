@@ -6,7 +6,7 @@ from pathlib import Path
 
 from steadygate.core.report import MARKER, Report
 from steadygate.page.escape import one_line
-from steadygate.page.model import Figure, Finding, Page, Section, Table
+from steadygate.page.model import Figure, Finding, Grid, Page, Section
 from steadygate.render.document import compose
 
 STYLE = Path(__file__).with_name("page.css")
@@ -82,7 +82,7 @@ def _figure(figure: Figure) -> str:
     return f"<figure>{caption}{picture}</figure>\n"
 
 
-def _table(table: Table) -> str:
+def _table(table: Grid) -> str:
     def cells(tag: str, row: tuple[str, ...]) -> str:
         return "".join(_cell(tag, cell) for cell in row)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from steadygate.core.report import MARKER, Report
 from steadygate.page.escape import for_markdown
-from steadygate.page.model import Page, Table
+from steadygate.page.model import Grid, Page
 from steadygate.render.details import list_details
 from steadygate.render.summary import summarise
 
@@ -50,7 +50,7 @@ def _fold(title: str, content: str) -> str:
     return f"<details><summary>{title}</summary>\n\n{content}\n\n</details>"
 
 
-def _table(table: Table) -> str:
+def _table(table: Grid) -> str:
     rows = [table.header, ("---",) * len(table.header), *table.rows[:MOST_TABLE_ROWS]]
     lines = ["| " + " | ".join(map(for_markdown, row)) + " |" for row in rows]
     if (rest := len(table.rows) - MOST_TABLE_ROWS) > 0:

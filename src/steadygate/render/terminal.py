@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import click
 
 from steadygate.page.escape import for_log, measure_width
-from steadygate.page.model import Page, Table
+from steadygate.page.model import Grid, Page
 
 COLOURS = {
     "PASS": "green",
@@ -48,7 +48,7 @@ def _wrap(text: str, width: int, first: str, later: str) -> list[str]:
     )
 
 
-def _lay_out(table: Table) -> Iterator[str]:
+def _lay_out(table: Grid) -> Iterator[str]:
     rows = [list(map(for_log, row)) for row in (table.header, *table.rows)]
     widths = [max(map(measure_width, column)) for column in zip(*rows, strict=True)]
     for row in rows:

@@ -55,7 +55,7 @@ class Ranking:
 
 
 @dataclass(frozen=True)
-class Curve:
+class CutOffs:
     """One class against the rest, at every cut-off of its score."""
 
     ranking: Ranking

@@ -29,7 +29,7 @@ MOST_ENTRANTS = 50
 
 
 @dataclass
-class _Entrant:
+class _Contender:
     name: str
     recipe: Recipe
     blank: tuple[str, ...] = ()
@@ -95,10 +95,10 @@ def compare(
     )
 
 
-def _enter(recipes: list[Recipe], without: list[str]) -> list[_Entrant]:
+def _enter(recipes: list[Recipe], without: list[str]) -> list[_Contender]:
     names = [recipe.model.origin.name for recipe in recipes]
     entrants = [
-        _Entrant(f"{name} ({place})" if names.count(name) > 1 else name, recipe)
+        _Contender(f"{name} ({place})" if names.count(name) > 1 else name, recipe)
         for place, (name, recipe) in enumerate(zip(names, recipes, strict=True), 1)
     ]
     features = recipes[0].model.features
@@ -111,7 +111,7 @@ def _enter(recipes: list[Recipe], without: list[str]) -> list[_Entrant]:
                 f"{suggest(unknown[0], features.used)}"
             )
         entrants.append(
-            _Entrant(f"without {entry}", recipes[0], tuple(known[column] for column in columns))
+            _Contender(f"without {entry}", recipes[0], tuple(known[column] for column in columns))
         )
     return entrants
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from steadygate.core.history import History, Run
 from steadygate.core.report import Verdict
 from steadygate.measures.catalog import CATALOG
-from steadygate.page.model import Figure, Page, Section, Table
+from steadygate.page.model import Figure, Grid, Page, Section
 from steadygate.page.numbers import decimals_for, show, show_p
 from steadygate.page.plots import Axes
 from steadygate.studies.trends import FEWEST_RUNS, RECENT_RUNS, Trend, count_candidates, find_trends
@@ -26,7 +26,7 @@ def present_history(history: History, name: str | None, measures: Sequence[str])
             (CATALOG[trend.name].title, _spark(trend), *_ends(trend), "worsening ▼" * trend.worsens)
             for trend in trends
         ]
-        table = Table(("measure", "recent runs", "first", "latest", "trend"), tuple(rows))
+        table = Grid(("measure", "recent runs", "first", "latest", "trend"), tuple(rows))
         figures = tuple(_plot(trend, runs) for trend in trends)
         sections += [
             Section(f"Trends of {title}", lines, table, count(len(runs), "different run"), figures),
@@ -63,7 +63,7 @@ def _describe_wear(latest: Run, history: History) -> Iterator[str]:
         yield f"This validation set has judged {count(judged, 'different candidate')}.{advice}"
 
 
-def _tabulate_runs(runs: list[Run], trends: list[Trend]) -> Table:
+def _tabulate_runs(runs: list[Run], trends: list[Trend]) -> Grid:
     rows = [
         (
             run.time[:16].replace("T", " "),
@@ -78,7 +78,7 @@ def _tabulate_runs(runs: list[Run], trends: list[Trend]) -> Table:
         CATALOG[trend.name].title.removeprefix("candidate's ").split(" in ")[0].split(" of ")[0]
         for trend in trends
     )
-    return Table(("time (UTC)", "commit", "candidate", "verdict", *titles), tuple(rows))
+    return Grid(("time (UTC)", "commit", "candidate", "verdict", *titles), tuple(rows))
 
 
 def _spark(trend: Trend) -> str:

@@ -5,7 +5,7 @@ from itertools import product
 
 from steadygate.measures.cells import direction, show_gain, show_measure
 from steadygate.metrics import METRICS
-from steadygate.page.model import Figure, Page, Section, Table
+from steadygate.page.model import Figure, Grid, Page, Section
 from steadygate.page.numbers import decimals_for, show, show_p
 from steadygate.page.plots import draw_matrix
 from steadygate.studies.results import Cell, Comparison, Diagnosis, Preview, RefitPlan
@@ -43,7 +43,7 @@ def present_comparison(found: Comparison) -> Page:
         Section(
             "Recipes",
             (),
-            Table(("recipe", "mean", "std", "mean/std", "failed"), tuple(standings)),
+            Grid(("recipe", "mean", "std", "mean/std", "failed"), tuple(standings)),
             f"best first; corrected {level} intervals",
         ),
         Section(
@@ -53,7 +53,7 @@ def present_comparison(found: Comparison) -> Page:
                 if clear
                 else "Noise can explain every difference: prefer the simpler or steadier recipe.",
             ),
-            Table(("recipe", "against", "adjusted p", "gain"), tuple(differences)),
+            Grid(("recipe", "against", "adjusted p", "gain"), tuple(differences)),
             f"joint {level} intervals; ▲ better, ▼ worse beyond noise",
         ),
     )
@@ -92,7 +92,7 @@ def present_diagnosis(found: Diagnosis) -> Page:
             for row, train in enumerate(trains)
         ]
         names = [[f"{size:,}" for size in sizes] for sizes in (trains, tests)]
-        table = Table(
+        table = Grid(
             ("training rows", *(f"{name} test rows" for name in names[1]), "mean"), tuple(rows)
         )
         svg = draw_matrix(names[0], names[1], shaded, ("training rows", "test rows"))
@@ -158,7 +158,7 @@ def present_preview(found: Preview) -> Page:
             Section(
                 "Classes",
                 (),
-                Table(header, tuple(rows)),
+                Grid(header, tuple(rows)),
                 "rarest first" + "; in the first split" * bool(plan),
             )
         )
@@ -167,7 +167,7 @@ def present_preview(found: Preview) -> Page:
             "Refits", tuple(_describe_plan(plan)) if plan else ("None. Add --refit for them.",)
         ),
         Section(
-            "Rules that would be judged", (), Table(("rule", "limits"), tuple(found.rules.items()))
+            "Rules that would be judged", (), Grid(("rule", "limits"), tuple(found.rules.items()))
         ),
         Section(
             "Rules that would be skipped",

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 
 @dataclass(frozen=True)
-class Spot:
+class PolicyMistake:
     """One mistake at a line of a policy."""
 
     file: str
@@ -22,7 +22,7 @@ class GateError(Exception):
     """
 
     def __init__(
-        self, message: str, *, detail: str | None = None, spots: tuple[Spot, ...] = ()
+        self, message: str, *, detail: str | None = None, spots: tuple[PolicyMistake, ...] = ()
     ) -> None:
         super().__init__(f"{message}\n{detail}" if detail else message)
         self.message = message

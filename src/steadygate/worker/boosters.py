@@ -12,7 +12,7 @@ import pandas as pd
 
 from .answers import Answer, from_amounts, from_output, from_scores, plain_list
 from .faults import library
-from .model import NUMBER, Model, Unseen
+from .model import NUMBER, Adapter, Unseen
 from .pipelines import package_of
 
 # With these objectives each class has a model of its own, so the scores do not sum to 1.
@@ -50,7 +50,7 @@ def categories_of(estimator: Any) -> dict[int, list[Any] | None]:
     return {}
 
 
-def leave_open_if_unplaced(model: Model, booster: Any) -> Model:
+def leave_open_if_unplaced(model: Adapter, booster: Any) -> Adapter:
     """Leave it to the gate to find the columns of categories that LightGBM's trees do not show."""
     lists = getattr(booster, "pandas_categorical", None) or []
     if lists and not model.categoricals:
@@ -79,7 +79,7 @@ def list_quantiles(estimator: Any) -> list[float]:
     return [round(float(level), 6) for level in re.findall(r"[\d.]+(?:[eE]-?\d+)?", stated)]
 
 
-def adapt_xgboost(booster: Any) -> Model:
+def adapt_xgboost(booster: Any) -> Adapter:
     xgboost = library("xgboost")
     objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
     # A Booster serves all its trees. Only the scikit-learn wrapper, which marks the files that it
@@ -109,7 +109,7 @@ def adapt_xgboost(booster: Any) -> Model:
     return _describe(predict, names, width, _xgboost_categories(booster), regressor=regressor)
 
 
-def adapt_lightgbm(booster: Any) -> Model:
+def adapt_lightgbm(booster: Any) -> Adapter:
     found = re.search(r"^objective=(\w+)", booster.model_to_string(num_iteration=1), re.MULTILINE)
     objective = found[1] if found else "custom"
     classifies = objective in {"binary", "multiclass", "multiclassova"}
@@ -133,8 +133,8 @@ def _describe(
     categories: dict[int, list[Any] | None],
     *,
     regressor: bool,
-) -> Model:
-    return Model(
+) -> Adapter:
+    return Adapter(
         predict,
         features=names,
         width=width,
@@ -177,7 +177,10 @@ def find_catboost_unseen(model: Any, frame: pd.DataFrame) -> Unseen:
                 yield str(name), np.ones(len(frame), bool)
 
 
-ADAPTERS: dict[str, Callable[[Any], Model]] = {"xgboost": adapt_xgboost, "lightgbm": adapt_lightgbm}
+ADAPTERS: dict[str, Callable[[Any], Adapter]] = {
+    "xgboost": adapt_xgboost,
+    "lightgbm": adapt_lightgbm,
+}
 
 
 def _xgboost_categories(booster: Any) -> dict[int, list[Any] | None]:

@@ -19,7 +19,7 @@ from .answers import (
     plain_list,
 )
 from .faults import ModelError, library
-from .model import CATEGORY, NUMBER, TEXT, Model, Unseen
+from .model import CATEGORY, NUMBER, TEXT, Adapter, Unseen
 from .pipelines import (
     find_readers,
     find_unseen,
@@ -34,11 +34,11 @@ from .pipelines import (
 from .statistical import adapt_statsmodels
 
 
-def adapt(thing: Any, *, as_recipe: bool) -> Model:
-    """Return any object that can predict as a `Model`. A recipe need not be fitted."""
+def adapt(thing: Any, *, as_recipe: bool) -> Adapter:
+    """Return any object that can predict as an `Adapter`. A recipe need not be fitted."""
     package = package_of(thing)
     if as_recipe and hasattr(thing, "get_params") and not _is_fitted(thing):
-        return Model(
+        return Adapter(
             partial(predict_with, thing),
             width=1 if takes_text(thing) else None,
             estimator=thing,
@@ -55,11 +55,11 @@ def adapt(thing: Any, *, as_recipe: bool) -> Model:
             raise ModelError(f"is a {kind} that was never fitted. Save it after `fit`.")
         return _adapt_estimator(thing)
     if callable(thing) and not isinstance(thing, type):
-        return Model(lambda frame: from_output(thing(frame)), anonymous=True)
+        return Adapter(lambda frame: from_output(thing(frame)), anonymous=True)
     raise ModelError(_explain_non_model(thing))
 
 
-def _adapt_estimator(estimator: Any) -> Model:
+def _adapt_estimator(estimator: Any) -> Adapter:
     names = _feature_names(estimator)
     is_recipe = hasattr(estimator, "get_params") and hasattr(estimator, "fit")
     width = (
@@ -67,7 +67,7 @@ def _adapt_estimator(estimator: Any) -> Model:
         if takes_text(estimator)
         else len(names or ()) or int(getattr(estimator, "n_features_in_", 0) or 0)
     )
-    model = Model(
+    model = Adapter(
         partial(predict_with, estimator),
         features=names,
         width=width or None,
@@ -92,7 +92,7 @@ def _adapt_estimator(estimator: Any) -> Model:
     return model
 
 
-def _learn_from(reader: Any, places: list[int | None], model: Model) -> None:
+def _learn_from(reader: Any, places: list[int | None], model: Adapter) -> None:
     """Record what an inner estimator knows of the features that it gets unchanged."""
     categories = boosters.categories_of(reader)
     encoded = dict(enumerate(reader.categories_)) if is_encoder(reader) else {}

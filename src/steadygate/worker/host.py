@@ -18,7 +18,7 @@ from .estimators import classes_of
 from .faults import EXTRAS, ModelError, describe, explain_missing_module
 from .frames import pack_cell, unpack_frame
 from .loaders import load_function, load_model
-from .model import Model
+from .model import Adapter
 from .pipelines import widest_input
 from .project import Project, enter_project
 from .recipes import list_settings
@@ -35,7 +35,7 @@ class Host:
     """Holds the loaded models and metrics, each in a slot of its own."""
 
     def __init__(self) -> None:
-        self._models: dict[str, Model] = {}
+        self._models: dict[str, Adapter] = {}
         self._trainers: dict[str, Trainer] = {}
         self._metrics: dict[str, Any] = {}
         self._outputs: dict[str, str | None] = {}

@@ -18,7 +18,7 @@ from .answers import from_output
 from .boosters import load_catboost
 from .estimators import adapt
 from .faults import ModelError, describe, library
-from .model import Model
+from .model import Adapter
 from .onnx_models import load_onnx
 from .project import Project
 
@@ -46,7 +46,7 @@ TRUSTED_TYPES = frozenset(
 )
 
 
-def load_model(spec: Spec) -> Model:
+def load_model(spec: Spec) -> Adapter:
     for folder in spec.get("folders", ()):
         spec["project"].leave_in_place(folder)
         _add_to_path(folder)
@@ -57,7 +57,7 @@ def load_model(spec: Spec) -> Model:
     loaded = _LOADERS[spec["format"]](spec)
     return (
         loaded
-        if isinstance(loaded, Model)
+        if isinstance(loaded, Adapter)
         else adapt(loaded, as_recipe=spec["purpose"] == "recipe")
     )
 
@@ -134,13 +134,13 @@ def _load_lightgbm(spec: Spec) -> Any:
     return library("lightgbm").Booster(model_str=text)
 
 
-def _load_pyfunc(spec: Spec) -> Model:
+def _load_pyfunc(spec: Spec) -> Adapter:
     model = library("mlflow.pyfunc").load_model(spec["path"])
     schema = model.metadata.get_input_schema()
     if schema is None or not schema.is_tensor_spec() or schema.has_input_names():
-        return Model(lambda frame: from_output(model.predict(frame)), anonymous=True)
+        return Adapter(lambda frame: from_output(model.predict(frame)), anonymous=True)
     (tensor,) = schema.inputs
-    return Model(
+    return Adapter(
         lambda frame: from_output(model.predict(frame.to_numpy(tensor.type))),
         width=tensor.shape[-1] if tensor.shape[-1] > 0 else None,
         anonymous=True,

@@ -20,7 +20,7 @@ Unseen = Iterable[tuple[str, Any]]
 
 
 @dataclass
-class Model:
+class Adapter:
     """A loaded model, and all that it records about its features.
 
     `features` are their names, if known, and `width` is their number. `unused` ones may be absent.

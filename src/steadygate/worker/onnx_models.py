@@ -10,7 +10,7 @@ import pandas as pd
 
 from .answers import Answer, from_amounts, from_output, from_outputs, plain_array
 from .faults import ModelError, library
-from .model import NUMBER, TEXT, Model
+from .model import NUMBER, TEXT, Adapter
 
 OUTLIER_CLASSES = [-1, 1]
 _TYPES = {"float": "float32", "double": "float64", "string": "object"}
@@ -18,7 +18,7 @@ _TYPES = {"float": "float32", "double": "float64", "string": "object"}
 _MOVING = {"ArrayFeatureExtractor", "Cast", "Concat", "Flatten", "Gather", "Identity", "Reshape"}
 
 
-def load_onnx(path: str) -> Model:
+def load_onnx(path: str) -> Adapter:
     runtime = library("onnxruntime")
     runtime.disable_telemetry_events()
     session = runtime.InferenceSession(path, providers=["CPUExecutionProvider"])
@@ -54,7 +54,7 @@ def load_onnx(path: str) -> Model:
         outputs = _run_in_batches(run, frame, fixed_rows) if fixed_rows > 0 else run(frame)
         return _interpret(dict(zip(names, outputs)), classes, regressor)
 
-    return Model(
+    return Adapter(
         predict,
         features=[entry.name for entry in inputs] if named else None,
         likely_features=[entry.name for entry in inputs],

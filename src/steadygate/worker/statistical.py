@@ -10,14 +10,14 @@ import pandas as pd
 
 from .answers import Answer, from_output, from_scores, plain_list
 from .faults import ModelError
-from .model import DATE, NUMBER, TEXT, Model
+from .model import DATE, NUMBER, TEXT, Adapter
 
 _BINARY = ("Logit", "Probit", "Binomial")
 _CONSTANTS = ("const", "Intercept")
 _QUOTED = r"""Q\(\s*["'](.*?)["']\s*\)"""
 
 
-def adapt_statsmodels(results: Any) -> Model:
+def adapt_statsmodels(results: Any) -> Adapter:
     model = results.model
     for term in ("offset", "exposure"):
         if getattr(model, term, None) is not None:
@@ -55,7 +55,7 @@ def _predict_every_row(results: Any, frame: pd.DataFrame) -> Any:
     return results.predict(frame).reindex(frame.index).to_numpy()
 
 
-def _from_formula(model: Any, predict: Any) -> Model:
+def _from_formula(model: Any, predict: Any) -> Adapter:
     seen, terms = model.data.frame, str(model.formula).partition("~")[2]
     words = {*re.findall(_QUOTED, terms), *re.findall(r"\w+", re.sub(_QUOTED, "", terms))}
     names = [name for name in seen if name in words]
@@ -73,10 +73,12 @@ def _from_formula(model: Any, predict: Any) -> Model:
     }
     categoricals = [place for place, name in enumerate(names) if seen[name].dtype == "category"]
     levels.update({place: list(seen[names[place]].cat.categories) for place in categoricals})
-    return Model(predict, names, len(names), types=types, levels=levels, categoricals=categoricals)
+    return Adapter(
+        predict, names, len(names), types=types, levels=levels, categoricals=categoricals
+    )
 
 
-def _from_columns(model: Any, predict: Any) -> Model:
+def _from_columns(model: Any, predict: Any) -> Adapter:
     # Some models list their other parameters after the columns.
     names = list(model.data.xnames)
     names = names[: len(names) - getattr(model, "k_extra", 0)] if _lists_extras(model) else names
@@ -89,7 +91,7 @@ def _from_columns(model: Any, predict: Any) -> Model:
         answer: Answer = predict(matrix if constant is None else np.insert(matrix, constant, 1, 1))
         return answer
 
-    return Model(
+    return Adapter(
         predict_frame,
         features=None if made_up else features,
         width=len(features),

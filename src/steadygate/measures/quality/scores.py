@@ -53,7 +53,7 @@ def plan_quality(rows: Rows) -> list[Callable[[], dict[str, Measure]]]:
             role: labelled.view(role, metric.needs) for role in offered if metric in offered[role]
         }
         found, candidate = measure_metric(metric, views, rows)
-        found |= measure_precision(metric.name, found, rows.level)
+        found |= measure_margins(metric.name, found, rows.level)
         return found | _measure_skill(metric, views["candidate"], candidate, rows.level)
 
     return [partial(measure_one, metric) for metric in offered["candidate"]]
@@ -139,7 +139,7 @@ def _relative(metric: Metric, gain: Interval, new: Score, old: Score) -> Interva
     return replace(ratio, low=max(ratio.low, least), high=min(ratio.high, most))
 
 
-def measure_precision(name: str, found: dict[str, Measure], level: Level) -> dict[str, Measure]:
+def measure_margins(name: str, found: dict[str, Measure], level: Level) -> dict[str, Measure]:
     """Return the margin of the score, and the smallest drop that the gain would reveal."""
     z = level.z
     widths = {

@@ -11,7 +11,7 @@ from steadygate.measures.family import Found
 from steadygate.measures.refit.entries import QUANTILES
 from steadygate.measures.refit.pool import Draw, Pool, draw_rounds
 from steadygate.measures.refit.recipe import Fit, Recipe
-from steadygate.measures.refit.split_scores import Ledger
+from steadygate.measures.refit.split_scores import SplitScores
 from steadygate.measures.refit.stopping import CHECK_EVERY, may_stop
 from steadygate.sources.models import Model
 from steadygate.stats.repeated import OUTLIER_STDS, find_outliers
@@ -69,7 +69,7 @@ class Retraining:
     def run(self, shipped: Found) -> Found:
         """Return the refit measures and each split's result."""
         context, pool, splitter, early = self._context, self.pool, self.splitter, self.stops_early
-        ledger = Ledger(pool, str(context.facts["metric"]), splitter.lag, context.whole.level)
+        scored = SplitScores(pool, str(context.facts["metric"]), splitter.lag, context.whole.level)
         progress, stopped = context.progress, False
 
         def outcomes(measures: Measures) -> object:
@@ -80,24 +80,24 @@ class Retraining:
         for draw, new, old in self._fit(
             early, lambda done: progress.advance("Refits", done, splitter.count)
         ):
-            ledger.add(draw, new, old)
-            if stopped := early and may_stop(ledger, splitter, outcomes):
+            scored.add(draw, new, old)
+            if stopped := early and may_stop(scored, splitter, outcomes):
                 break
-        if not len(ledger.scores):
-            raise self.recipes["candidate"].refuse(ledger.splits[0].error)
-        measures = ledger.measure(ledger.series)
-        scored = [split.seed for split in ledger.splits if split.score is not None]
-        outliers = [scored[place] for place in find_outliers(ledger.scores)] if scored[1:] else []
+        if not len(scored.scores):
+            raise self.recipes["candidate"].refuse(scored.splits[0].error)
+        measures = scored.measure(scored.series)
+        seeds = [split.seed for split in scored.splits if split.score is not None]
+        outliers = [seeds[place] for place in find_outliers(scored.scores)] if seeds[1:] else []
         refits = Refits(
             splitter.scheme,
             pool.name,
             splitter.rows,
-            tuple(ledger.splits),
+            tuple(scored.splits),
             stopped,
             tuple(outliers),
-            ledger.two_peaks,
+            scored.two_peaks,
         )
-        self._add_notes({**shipped.measures, **measures}, ledger, outliers)
+        self._add_notes({**shipped.measures, **measures}, scored, outliers)
         return Found(measures, tuple(self.notes), {"refits": refits}, self.origins)
 
     def _open(self, role: str) -> Recipe:
@@ -138,31 +138,31 @@ class Retraining:
             ):
                 yield draw, new, old if "baseline" in self.recipes else None
 
-    def _add_notes(self, measures: Measures, ledger: Ledger, outliers: list[int]) -> None:
+    def _add_notes(self, measures: Measures, scored: SplitScores, outliers: list[int]) -> None:
         notes = self.notes
         if outliers:
             notes.append(
                 f"Refits over {OUTLIER_STDS} std from the mean: seed {list_some(outliers, 4)}. "
                 "Look for extreme rows or groups."
             )
-        if ledger.two_peaks:
+        if scored.two_peaks:
             notes.append(
                 "The refits' scores have two peaks, which points to hidden groups, drift or a fit "
                 "that sometimes goes astray. Try --group or --time."
             )
-        if unscored := len(ledger.splits) - len(ledger.scores) - ledger.failed["candidate"]:
+        if unscored := len(scored.splits) - len(scored.scores) - scored.failed["candidate"]:
             notes.append(
                 f"{count(unscored, 'refit')} had test rows of one label only, and no score."
             )
-        if "refit.baseline.primary" in measures and not ledger.has_churn:
+        if "refit.baseline.primary" in measures and not scored.has_churn:
             notes.append(
                 "No two fits share enough test rows to show the churn of retraining. Add --splits."
             )
-        if failed := ledger.failed["baseline"]:
+        if failed := scored.failed["baseline"]:
             notes.append(f"The baseline failed in {count(failed, 'refit')}; see splits.csv.")
         if rare := [
             name
-            for name, lone in zip(self.pool.alignment.shown_classes, ledger.one_sided, strict=True)
+            for name, lone in zip(self.pool.alignment.shown_classes, scored.one_sided, strict=True)
             if lone
         ]:
             notes.append(

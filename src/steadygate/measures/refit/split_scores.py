@@ -24,7 +24,7 @@ FEWEST_SHARED_ROWS = 10
 MOST_BASELINE_FAILURES = 0.1
 
 
-class Ledger:
+class SplitScores:
     """`lag` is how many splits lie between two fits of the baseline that are compared."""
 
     def __init__(self, pool: Pool, primary: str, lag: int, level: Level) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import product
 
 from steadygate.core.report import Measures
-from steadygate.measures.refit.split_scores import Ledger
+from steadygate.measures.refit.split_scores import SplitScores
 from steadygate.stats.repeated import complete, has_settled
 from steadygate.stats.splits import Splitter
 
@@ -13,22 +13,24 @@ CHECK_EVERY = 10
 FEWEST_SPLITS = 20
 
 
-def may_stop(ledger: Ledger, splitter: Splitter, outcomes: Callable[[Measures], object]) -> bool:
+def may_stop(
+    scored: SplitScores, splitter: Splitter, outcomes: Callable[[Measures], object]
+) -> bool:
     """Whether the scores have settled, and no plausible rest of them would change an outcome."""
-    done = len(ledger.splits)
+    done = len(scored.splits)
     if done % CHECK_EVERY or done % splitter.lag or not FEWEST_SPLITS <= done < splitter.count:
         return False
     if (
-        len(ledger.scores) < done
-        or ledger.failed["baseline"]
-        or ledger.two_peaks
-        or not has_settled(ledger.scores, CHECK_EVERY)
+        len(scored.scores) < done
+        or scored.failed["baseline"]
+        or scored.two_peaks
+        or not has_settled(scored.scores, CHECK_EVERY)
     ):
         return False
-    series = ledger.series
-    now, more = outcomes(ledger.measure(series)), splitter.count - done
+    series = scored.series
+    now, more = outcomes(scored.measure(series)), splitter.count - done
     for shift, wide in product((-1, 1), (False, True)):
         completed = {name: complete(one, more, shift, wide) for name, one in series.items()}
-        if outcomes(ledger.measure(completed)) != now:
+        if outcomes(scored.measure(completed)) != now:
             return False
     return True

@@ -9,7 +9,7 @@ from steadygate.core.report import Curve, Density, Plots, Report
 from steadygate.measures.cells import show_measure
 from steadygate.page.model import Figure
 from steadygate.page.numbers import decimals_for, show, show_share
-from steadygate.page.plots import Axes, Tree, draw_forest, draw_matrix
+from steadygate.page.plots import Axes, ForestRow, draw_forest, draw_matrix
 from steadygate.system.errors import count, shorten
 from steadygate.tasks import TASKS
 
@@ -130,7 +130,7 @@ def _score_bins(report: Report) -> Figure:
         if part.rows
     ]
     trees = [
-        Tree(f"{name}, {count(rows, 'row')}", show_measure(mad), {"candidate": mad})
+        ForestRow(f"{name}, {count(rows, 'row')}", show_measure(mad), {"candidate": mad})
         for name, rows, mad in bins
     ]
     worst = max(bins, key=lambda one: (one[1] >= FEWEST_BIN_ROWS, one[2].value or 0))

@@ -17,7 +17,7 @@ from steadygate.measures.worst import choose_slice_metric, worst_first
 from steadygate.metrics import METRICS
 from steadygate.page.model import Figure
 from steadygate.page.numbers import decimals_for, show
-from steadygate.page.plots import Axes, Tree, draw_forest
+from steadygate.page.plots import Axes, ForestRow, draw_forest
 from steadygate.system.errors import count, list_some, shorten
 from steadygate.tasks import TASKS
 
@@ -68,10 +68,12 @@ def _gain_tree(
     *,
     share: bool,
     tripped: bool = False,
-) -> Tree:
+) -> ForestRow:
     mark = direction(gain, report.confidence)
     words = show_gain(gain, report.confidence, share=share)
-    return Tree(label, words, {"bad" if mark == WORSE or tripped else "candidate": gain}, limit)
+    return ForestRow(
+        label, words, {"bad" if mark == WORSE or tripped else "candidate": gain}, limit
+    )
 
 
 def _find_limit(report: Report, metric: str) -> float | None:
@@ -96,7 +98,7 @@ def _metrics(report: Report, metrics: list[str]) -> Figure:
             for role in ROLES
             if (key := f"{role}.{name}") in report.measures
         }
-        trees.append(Tree(METRICS[name].title, _show_change(report, name), found))
+        trees.append(ForestRow(METRICS[name].title, _show_change(report, name), found))
     sentence = "Each bar shows how far that score could move on other rows, on a scale of its own."
     if report.facts["baseline"]:
         sentence += (
@@ -121,7 +123,7 @@ def _slices(report: Report) -> Figure:
     kind, trees = "gain" if report.facts["baseline"] else "candidate", []
     for part in parts:
         found = part.measures.get(f"{kind}.{metric}", Measure.undefined(""))
-        tree = Tree(part.name, show_measure(found), {"candidate": found})
+        tree = ForestRow(part.name, show_measure(found), {"candidate": found})
         trees.append(
             _gain_tree(report, part.name, found, None, share=False, tripped=part.name in tripped)
             if kind == "gain"

@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from steadygate.core.options import Options, is_function, is_none
 from steadygate.core.predictions import Design, Predictions, ScoreKind
-from steadygate.core.report import Origin
+from steadygate.core.report import ROLES, Origin
 from steadygate.measures.context import Inputs
 from steadygate.metrics.agreement import distances
 from steadygate.sources.custom import open_metric
-from steadygate.sources.launch import ROLES, Launcher, Loading, Stored
+from steadygate.sources.launch import Launcher, Loading, Stored
 from steadygate.sources.stored import read_stored
 from steadygate.stats.arrays import Array, Bools, Ints
 from steadygate.system.errors import GateError, count

@@ -16,6 +16,9 @@ from steadygate.system.errors import PolicyMistake
 SCHEMA_VERSION = 1
 GENERATOR = "steadygate"
 MARKER = f"<!-- {GENERATOR} -->"
+ROLES = ("candidate", "baseline")
+# The chance of revealing a drop that every estimate of the rows needed aims for.
+POWER = 0.8
 PRESETS = ("default", "strict", "lenient", "ranking")
 
 
@@ -94,6 +97,11 @@ class Slice:
     rows: int
     measures: Measures
     classes: tuple[Slice, ...] | None = None
+
+    @property
+    def value(self) -> str:
+        """What follows the first `=` of its name: the class, or the range of scores."""
+        return self.name.partition("=")[2]
 
 
 @dataclass(frozen=True)

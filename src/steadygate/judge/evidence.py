@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from steadygate.core.report import Measure
+from steadygate.core.report import POWER, Measure
 from steadygate.policy import Evidence, Limit
 
-POWER = 0.8
 ROUNDING = 1e-9
 _quantile = NormalDist().inv_cdf
 

@@ -32,7 +32,7 @@ def list_details(report: Report) -> dict[str, dict[str, Grid]]:
     ]
     by_score = [
         (
-            part.name.partition("=")[2],
+            part.value,
             f"{part.rows:,}",
             show_measure(part.measures["consistency.mad"]),
         )

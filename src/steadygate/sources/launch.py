@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from steadygate.core.options import Options, is_none
-from steadygate.core.report import Origin
+from steadygate.core.report import ROLES, Origin
 from steadygate.sources import mlflow_downloads
 from steadygate.sources.artifacts import Artifact, holds_records, inspect_file
 from steadygate.sources.isolation.channels import Channel, InProcess, Reply, WorkerProcess
@@ -30,7 +30,6 @@ from steadygate.system.files import (
 from steadygate.system.hashes import hash_texts, require_pinned_files
 from steadygate.system.revisions import PREFIX, before_push, beside, split_revision
 
-ROLES = ("candidate", "baseline")
 RECIPE_FIX = "Name a pickled estimator, or a python: factory that returns one, fitted or not."
 _MODEL_ONLY = ("python", "requirements", "features", "code", "data")
 _BASELINE_FILES = ("", "_recipe", "_code", "_data", "_requirements")

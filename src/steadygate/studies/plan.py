@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from steadygate.core.report import Report
-from steadygate.judge.evidence import POWER
+from steadygate.core.report import POWER, Report
 from steadygate.metrics import METRICS
 from steadygate.system.errors import GateError, suggest
 

@@ -48,7 +48,7 @@ def preview(options: Options, policy: Policy, progress: Progress) -> Preview:
         task=str(report.task),
         primary=str(report.primary),
         rows=len(context.inputs.predictions),
-        classes={part.name.removeprefix("class="): part.rows for part in report.classes},
+        classes={part.value: part.rows for part in report.classes},
         slices=len(report.slices),
         rules={rule.name: _show_limits(rule) for rule in rules if rule.name not in skipped},
         skipped=skipped,

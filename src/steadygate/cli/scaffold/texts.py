@@ -24,7 +24,7 @@ _ROLES = {
 def policy_text(found: Survey, options: Mapping[str, Any], baseline: str | None) -> str:
     report, quote = found.report, json.dumps
     has_positive = "positive" in TASKS[str(report.task)].options
-    positive = report.classes[-1].name.removeprefix("class=") if has_positive else None
+    positive = report.classes[-1].value if has_positive else None
     lines = [
         "# A bare `steadygate check` reads this file, on a laptop and in CI.",
         "version: 1",

@@ -57,7 +57,7 @@ def _moved(found: Breach) -> str:
     if len(bins) < 2:
         return text
     worst = max(bins, key=lambda part: part.measures["consistency.mad"].judged_value)
-    return f"{text}, most where the baseline gives {worst.name.partition('=')[2]}"
+    return f"{text}, most where the baseline gives {worst.value}"
 
 
 def _entry(

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from steadygate.core.report import Measure
+from steadygate.core.report import POWER, Measure
 from steadygate.measures.primary import applicable_metrics
 from steadygate.measures.record import record, record_no_change
 from steadygate.measures.rows import Role, Rows
@@ -23,8 +23,6 @@ from steadygate.stats.intervals import (
 from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
 from steadygate.stats.statistic import Proportion, Statistic, UndefinedError
-
-POWER = 0.8
 
 
 @dataclass(frozen=True)

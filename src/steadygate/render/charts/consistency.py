@@ -125,7 +125,7 @@ def _match_rates(curve: Curve, probabilities: bool) -> Figure:
 
 def _score_bins(report: Report) -> Figure:
     bins = [
-        (part.name.partition("=")[2], part.rows, part.measures["consistency.mad"])
+        (part.value, part.rows, part.measures["consistency.mad"])
         for part in report.score_bins
         if part.rows
     ]

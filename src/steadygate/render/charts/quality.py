@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from steadygate.core.report import TRIPPED, Curve, Measure, Report
+from steadygate.core.report import ROLES, TRIPPED, Curve, Measure, Report
 from steadygate.measures.catalog import resolve
 from steadygate.measures.cells import (
     BETTER,
@@ -22,7 +22,6 @@ from steadygate.system.errors import count, list_some, shorten
 from steadygate.tasks import TASKS
 
 MOST_SLICES, MOST_METRICS = 12, 7
-ROLES = ("baseline", "candidate")
 
 
 def draw_quality(report: Report) -> Iterator[Figure]:
@@ -95,7 +94,7 @@ def _metrics(report: Report, metrics: list[str]) -> Figure:
     for name in metrics:
         found = {
             role: report.measures[key]
-            for role in ROLES
+            for role in reversed(ROLES)
             if (key := f"{role}.{name}") in report.measures
         }
         trees.append(ForestRow(METRICS[name].title, _show_change(report, name), found))
@@ -104,12 +103,16 @@ def _metrics(report: Report, metrics: list[str]) -> Figure:
         sentence += (
             " Bars that overlap prove nothing, since both models share the rows: read the gains."
         )
-    roles = {role: role for role in ROLES if role in trees[0].intervals}
+    roles = {role: role for role in reversed(ROLES) if role in trees[0].intervals}
     return Figure("Scores with their intervals", sentence, draw_forest(trees, roles, None))
 
 
 def _show_change(report: Report, metric: str) -> str:
-    values = [found.value for role in ROLES if (found := report.measures.get(f"{role}.{metric}"))]
+    values = [
+        found.value
+        for role in reversed(ROLES)
+        if (found := report.measures.get(f"{role}.{metric}"))
+    ]
     return " → ".join(
         "undefined" if value is None else show(value, decimals_for(*values)) for value in values
     )
@@ -183,7 +186,9 @@ def _curves(report: Report) -> Iterator[Figure]:
         )
     for name, (title, metric, titles, sentence) in plots.items():
         if found := {
-            role: curve for role in ROLES if (curve := curves.get(f"{role}.{name}")) and curve.x
+            role: curve
+            for role in reversed(ROLES)
+            if (curve := curves.get(f"{role}.{name}")) and curve.x
         }:
             measured = METRICS[metric].title
             opening = f"{measured[0].upper()}{measured[1:]}: {_show_change(report, metric)}."

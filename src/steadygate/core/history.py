@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from steadygate.core.read_report import rebuild
+import msgspec
+
 from steadygate.core.report import Report, Verdict
 from steadygate.system.atomic_writes import adopt, make_folder
 from steadygate.system.errors import GateError, count, list_some
@@ -152,10 +153,9 @@ def read_history(name: str) -> History:
 
 
 def _read_run(name: str, line: bytes) -> Run:
-    record = json.loads(line)
+    record = msgspec.json.decode(line)
     if record[KEY] != VERSION:
         raise GateError(
             f"{name} has a run of version {record[KEY]!r}. Upgrade Steadygate to read it."
         )
-    run: Run = rebuild(Run, record)
-    return run
+    return msgspec.convert(record, Run)

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from steadygate.sources.artifacts import PACKAGES, VERSION, Artifact, inspect_file
+from steadygate.sources.requirements import parse_requirements
 from steadygate.system.errors import GateError
 from steadygate.system.files import require_file
 
@@ -35,7 +36,6 @@ _TYPES = {
     "float": "float32",
     "double": "float64",
 }
-_PIN = re.compile(rf"([a-z][a-z0-9_-]*)==({VERSION.decode()})")
 
 
 def inspect_folder(folder: Path, label: str) -> Artifact:
@@ -82,6 +82,10 @@ def _find_model(
 
 def _read_pins(path: Path) -> dict[str, str]:
     """Return the plain `name==version` lines. Options, addresses and ranges are never followed."""
-    lines = path.read_text("utf-8-sig", "replace").splitlines() if path.is_file() else []
-    matches = (_PIN.fullmatch(line.split(" #")[0].strip().lower()) for line in lines)
-    return {found[1].replace("_", "-").removesuffix("-cpu"): found[2] for found in matches if found}
+    text = path.read_text("utf-8-sig", "replace") if path.is_file() else ""
+    return {
+        name: pin.version
+        for name, requirement in parse_requirements(text).items()
+        for pin in requirement.specifier
+        if pin.operator == "==" and "*" not in pin.version and not requirement.marker
+    }

@@ -24,6 +24,7 @@ from steadygate.sources.isolation.builds import (
 )
 from steadygate.sources.isolation.channels import Interpreter
 from steadygate.sources.mlflow_folder import SUPPORTING
+from steadygate.sources.requirements import parse_requirements
 from steadygate.system.errors import GateError
 from steadygate.system.files import require_file
 from steadygate.system.variables import worker_variables
@@ -110,8 +111,7 @@ def _build(artifact: Artifact, extras: Sequence[str], own: bool, say: Say, failu
     if any(package.startswith("-") for package in packages):
         raise GateError("--requirements takes packages and files. Put installer options in a file.")
     text = "\n".join([*packages, *(read_requirements(path, set()) for path in files)])
-    listed = {name.lower().replace("_", "-") for name in re.findall(r"(?m)^\s*([\w.-]+)", text)}
-    listed |= {name.removesuffix("-cpu") for name in listed}
+    listed = set(parse_requirements(text))
     python, bounds = _era_of(artifact)
     if (saved := _other_python(artifact)) and (artifact.holds_code or has_python(saved)):
         python = saved

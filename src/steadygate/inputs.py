@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from steadygate.core.options import Options, is_function, is_none
+from steadygate.core.options import Options, flag_for, is_function, is_none
 from steadygate.core.predictions import Design, Predictions, ScoreKind
 from steadygate.core.report import ROLES, Origin
 from steadygate.measures.context import Inputs
 from steadygate.metrics.agreement import distances
 from steadygate.sources.custom import open_metric
 from steadygate.sources.launch import Launcher, Loading, Stored
+from steadygate.sources.source import Sources
 from steadygate.sources.stored import read_stored
 from steadygate.stats.arrays import Array, Bools, Ints
 from steadygate.system.errors import GateError, count
@@ -30,53 +31,30 @@ from steadygate.tasks.inference import align
 
 if TYPE_CHECKING:
     from steadygate.sources.models import Model
-    from steadygate.sources.running import ModelRuns
 
 # On a second run, smaller moves than these are rounding, as in a quantised model.
 MOVED_PROBABILITY, MOVED_STD = 0.05, 0.1
 
 
 def read_inputs(
-    sources: Sequence[Stored | Loading], launcher: Launcher, options: Options, progress: Progress
+    opened: Sequence[Stored | Loading], launcher: Launcher, options: Options, progress: Progress
 ) -> Inputs:
-    stored_sources = [source for source in sources if isinstance(source, Stored)]
-    expected = role_columns(options)
-    expected += [
-        source.pattern for source in stored_sources if source.table is None and source.pattern
-    ]
-    data, data_origin = read_table(options.data, "--data", expected)
+    columns = [one.pattern for one in opened if isinstance(one, Stored) and one.table is None]
+    tables, origins = read_tables(options, list(filter(None, columns)))
+    data = tables[0]
     truth = None if is_none(options.target) else data.column(options.target, "--target")
     refuse_repeated_ids(data, options)
     design, slicings = read_design([data], options), read_slicings(data, options)
-    origins, train = {"data": data_origin}, None
-    if options.train_data is not None:
-        train, origins["train_data"] = read_table(options.train_data, "--train-data", expected)
 
-    stored = {source.role: read_stored(source, data, options) for source in stored_sources}
-    taken = {place for found in stored.values() for place in found.places}
-    tables = [data, train] if train else [data]
-    runs = _run_models(sources, tables, taken, options, progress)
-    models = runs.models if runs else {}
-    answers: dict[str, Answers] = {}
+    sources = _ask_sources(opened, tables, options, progress)
+    by_role, candidate = sources.by_role, sources.by_role["candidate"]
+    taken = {place for source in by_role.values() for place in source.places}
+    origins |= {**{role: source.origin for role, source in by_role.items()}, **sources.origins}
     notes = [note for table in tables for note in table.notes]
-    for role in (source.role for source in sources):
-        if runs and role in models:
-            answers[role], origins[role] = runs.answers[role].answers, runs.origins[role]
-            notes += models[role].notes
-        else:
-            answers[role], origins[role] = stored[role].answers, stored[role].origin
-            notes += stored[role].notes
-    if options.output and not runs:
-        raise GateError(
-            "--output applies to models. Name the column of stored predictions instead."
-        )
-    origins |= runs.origins if runs else {}
-    alignment = align(truth, answers, options)
+    notes += [note for source in by_role.values() for note in source.notes]
+    alignment = align(truth, {role: source.answers for role, source in by_role.items()}, options)
 
-    leaked = None
-    if train is not None:
-        compared = list_content_columns(data, models.get("candidate"), taken, options)
-        leaked = find_overlap(data, train, options.id, compared)
+    leaked = find_leaked(tables, candidate.model, taken, options)
     kept = _keep_rows(data, design, leaked, notes)
     predictions = aligned = replace(alignment.align(), design=design)
     if not kept.all():
@@ -85,73 +63,83 @@ def read_inputs(
         slicings = [replace(slicing, codes=slicing.codes[rows]) for slicing in slicings]
     _require_measurable(predictions, options)
     predictions = replace(predictions, identical=_are_identical(predictions, origins))
-    is_copy = predictions.identical and not (runs and runs.left_alone)
-    if predictions.identical and not is_copy:
+    if predictions.identical and sources.left_alone:
         notes.append("The change leaves the model as it was.")
-    origins = _fingerprint(origins, aligned, options)
     # Arrow keeps what parsing freed, and NumPy could not reuse it.
     pa.default_memory_pool().release_unused()
-    notes += _describe_rows(predictions) + (runs.notes if runs else [])
-    candidate = runs.answers.get("candidate") if runs else None
-    flags = {
-        "data.overlap_rate": leaked,
-        "data.unseen_category_rate": candidate.unseen if candidate else None,
-        "candidate.repeat_match_rate": _flag_repeats(candidate.repeated, aligned, alignment)
-        if candidate and candidate.repeated
-        else None,
-    }
-    custom = None
+    notes += [*_describe_rows(predictions), *sources.notes]
+    repeats = _flag_repeats(candidate.repeated, aligned, alignment) if candidate.repeated else None
+    metric: str | Custom | None = None if is_function(options.metric) else options.metric
     if is_function(options.metric) and predictions.truth is not None:
-        metric, weights = launcher.open_code(options.metric, "metric"), predictions.design.weights
-        custom, note = open_metric(metric, alignment.problem, predictions.truth, weights)
+        code, weights = launcher.open_code(options.metric, "metric"), predictions.design.weights
+        metric, note = open_metric(code, alignment.problem, predictions.truth, weights)
         notes.append(note)
     inferred = [f"Inferred: {'; '.join(alignment.inferred)}."] if alignment.inferred else []
     return Inputs(
-        predictions,
-        slicings,
-        flags,
-        origins,
-        [*inferred, *alignment.notes, *notes],
-        kept,
-        tables,
-        alignment,
-        models,
-        taken,
-        custom if is_function(options.metric) else options.metric,
-        runs.baseline_tables if runs else list(tables),
-        runs.measures if runs else {},
-        is_copy,
+        predictions=predictions,
+        slicings=slicings,
+        flags={
+            "data.overlap_rate": leaked,
+            "data.unseen_category_rate": candidate.unseen,
+            "candidate.repeat_match_rate": repeats,
+        },
+        origins=_fingerprint(origins, aligned, options),
+        notes=[*inferred, *alignment.notes, *notes],
+        kept=kept,
+        tables=tables,
+        alignment=alignment,
+        sources=sources,
+        metric=metric,
     )
 
 
-def _run_models(
-    sources: Sequence[Stored | Loading],
-    tables: list[Table],
-    taken: set[int],
-    options: Options,
-    progress: Progress,
-) -> "ModelRuns | None":
-    loading = [source for source in sources if isinstance(source, Loading)]
-    if not loading:
+def read_tables(
+    options: Options, expected: Sequence[str] = ()
+) -> tuple[list[Table], dict[str, Origin]]:
+    """Return the validation table and any training table, and their origins."""
+    read = {
+        name: read_table(source, flag_for(name), [*role_columns(options), *expected])
+        for name in ("data", "train_data")
+        if (source := getattr(options, name)) is not None
+    }
+    return [table for table, _ in read.values()], {name: pair[1] for name, pair in read.items()}
+
+
+def find_leaked(
+    tables: Sequence[Table], model: "Model | None", taken: set[int], options: Options
+) -> Bools | None:
+    """Mark the validation rows that are also training rows: the same features and label."""
+    if len(tables) < 2:
         return None
+    data, train = tables
+    if model is not None:
+        names = [*model.features.used, options.target, options.group, options.time]
+        compared = {place for name in names if name and (place := data.find(name)) is not None}
+    else:
+        others = {data.find(name) for name in (options.id, options.weight) if name}
+        compared = data.named.keys() - taken - others
+    return find_overlap(data, train, options.id, compared)
+
+
+def _ask_sources(
+    opened: Sequence[Stored | Loading], tables: list[Table], options: Options, progress: Progress
+) -> Sources:
+    stored = {
+        one.role: read_stored(one, tables[0], options) for one in opened if isinstance(one, Stored)
+    }
+    if not (loading := [one for one in opened if isinstance(one, Loading)]):
+        if options.output:
+            raise GateError(
+                "--output applies to models. Name the column of stored predictions instead."
+            )
+        return Sources(stored, tables)
     # This imports pandas, which stored predictions do not need.
     from steadygate.sources.running import run_models
 
-    return run_models(loading, tables, taken, options, progress)
-
-
-def list_content_columns(
-    data: Table, model: "Model | None", taken: set[int], options: Options
-) -> set[int]:
-    """Return the columns that make a row the same row: what the model sees, and its label."""
-    if model is not None:
-        names = [*model.features.used, options.target, options.group, options.time]
-        return {place for name in names if name and (place := data.find(name)) is not None}
-    return (
-        data.named.keys()
-        - taken
-        - {data.find(name) for name in (options.id, options.weight) if name}
-    )
+    taken = {place for source in stored.values() for place in source.places}
+    run = run_models(loading, tables, taken, options, progress)
+    both = {**stored, **run.by_role}
+    return replace(run, by_role={one.role: both[one.role] for one in opened})
 
 
 def _keep_rows(data: Table, design: Design, leaked: Bools | None, notes: list[str]) -> Bools:

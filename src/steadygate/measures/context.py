@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from steadygate.core.options import PROPORTION_METHODS, Options
 from steadygate.core.predictions import Custom, Predictions, Slicing
-from steadygate.core.report import Facts, Measure, Origin
+from steadygate.core.report import Facts, Origin
 from steadygate.measures.family import Found
 from steadygate.measures.resampled import Resampling
 from steadygate.measures.rows import Rows
 from steadygate.sources.launch import Launcher
+from steadygate.sources.source import Sources
 from steadygate.stats.arrays import Bools
 from steadygate.stats.level import Level
 from steadygate.system.progress import Progress
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 class Inputs:
     """The `kept` rows' predictions and slices, and per-row `flags` under their measures' names.
 
-    The tables, the alignment and the sources that are models are kept for later stages.
+    The tables, the alignment and the sources are for families that search, time or retrain.
     """
 
     predictions: Predictions
@@ -39,12 +40,16 @@ class Inputs:
     kept: Bools
     tables: list[Table]
     alignment: Alignment
-    models: dict[str, Model]
-    prediction_columns: set[int]
+    sources: Sources
     metric: str | Custom | None
-    baseline_tables: list[Table | None]
-    measures: dict[str, Measure]
-    is_copy: bool
+
+    @property
+    def models(self) -> dict[str, Model]:
+        return {role: one.model for role, one in self.sources.by_role.items() if one.model}
+
+    @property
+    def prediction_columns(self) -> set[int]:
+        return {place for source in self.sources.by_role.values() for place in source.places}
 
     @property
     def custom(self) -> Custom | None:

@@ -1,7 +1,7 @@
 """Runs the models on their tables, and says what that showed about them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from steadygate.sources.launch import Loading
 from steadygate.sources.models import Model, ModelAnswers
 from steadygate.sources.released_code import describe_code
 from steadygate.sources.released_tables import ReleasedTable, read_at_release, read_stated
+from steadygate.sources.source import Source, Sources
 from steadygate.system.errors import GateError, count, quote_some
 from steadygate.system.files import hash_path
 from steadygate.system.hashes import extend_hash, hash_texts, require_pinned_whole
@@ -21,31 +22,13 @@ from steadygate.system.revisions import is_same_source
 from steadygate.tables.table import Table
 
 
-@dataclass(frozen=True)
-class ModelRuns:
-    """The models by role, with their answers and origins.
-
-    `baseline_tables` are the validation and training tables as the baseline had them, or None for
-    one that it had otherwise and that is not at hand. `measures` count the doubtful features. The
-    model is `left_alone` if the candidate is the baseline's own source, as it is today.
-    """
-
-    models: dict[str, Model]
-    answers: dict[str, ModelAnswers]
-    origins: dict[str, Origin]
-    baseline_tables: list[Table | None]
-    measures: dict[str, Measure]
-    notes: list[str]
-    left_alone: bool
-
-
 def run_models(
     sources: Sequence[Loading],
     tables: Sequence[Table],
     prediction_columns: set[int],
     options: Options,
     progress: Progress,
-) -> ModelRuns:
+) -> Sources:
     """`tables` are the validation table and any training table."""
     data, released = tables[0], _read_released(sources, tables, options)
     then = [
@@ -76,9 +59,16 @@ def run_models(
     _refuse_misread(models, feeds, answers, options)
 
     used = _list_used_files(models)
-    origins = {
-        role: _identify(model, used[role], answers[role].chosen, options)
-        for role, model in models.items()
+    by_role = {
+        role: Source(
+            found.answers,
+            _identify(models[role], used[role], found.chosen, options),
+            models[role].notes,
+            model=models[role],
+            unseen=found.unseen,
+            repeated=found.repeated,
+        )
+        for role, found in answers.items()
     }
     notes = [*_describe_features(models, answers)]
     differing: list[list[str]] = [[] for _ in tables]
@@ -96,8 +86,7 @@ def run_models(
             *_describe_table(released[0], differing[0]),
         ]
     has_own_table = then[0] is not data
-    if released[0] and has_own_table:
-        origins["baseline_data"] = released[0].origin
+    origins = {"baseline_data": released[0].origin} if released[0] and has_own_table else {}
     # Where the validation table's features changed, those of the training table did too.
     known = [
         old is not today or not (has_own_table and differing[0])
@@ -107,15 +96,8 @@ def run_models(
     baseline_tables = [
         table if is_known else None for table, is_known in zip(then, known, strict=True)
     ]
-    return ModelRuns(
-        models,
-        answers,
-        origins,
-        baseline_tables,
-        measures,
-        notes,
-        _is_left_alone(models, used, options),
-    )
+    left_alone = _is_left_alone(models, used, options)
+    return Sources(by_role, baseline_tables, origins, measures, notes, left_alone)
 
 
 def _read_released(

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from steadygate.core.options import Options
 from steadygate.core.predictions import ScoreKind
 from steadygate.core.report import Origin
 from steadygate.sources.launch import Stored
+from steadygate.sources.source import Source
 from steadygate.system.errors import GateError, count, quote_some
 from steadygate.system.hashes import extend_hash, require_pinned_files, require_pinned_whole
 from steadygate.tables.answers import Answers
@@ -23,17 +23,7 @@ RAW_SHARE = 0.1
 FIX = "Check the step that writes the predictions."
 
 
-@dataclass(frozen=True)
-class StoredAnswers:
-    """`places` are the columns of the data that hold these predictions."""
-
-    answers: Answers
-    origin: Origin
-    places: tuple[int, ...] = ()
-    notes: tuple[str, ...] = ()
-
-
-def read_stored(source: Stored, data: Table, options: Options) -> StoredAnswers:
+def read_stored(source: Stored, data: Table, options: Options) -> Source:
     role, option = source.role, f"--{source.role}"
     if source.table is None:
         named = _match_columns(data, source.pattern or "", option)
@@ -45,7 +35,7 @@ def read_stored(source: Stored, data: Table, options: Options) -> StoredAnswers:
         for place in named.values():
             data.refuse_error_cells(place)
         columns = {name: data.column_at(place) for name, place in named.items()}
-        return StoredAnswers(_answer(role, origin, columns), origin, tuple(named.values()))
+        return Source(_answer(role, origin, columns), origin, places=tuple(named.values()))
     expected = [name for name in (options.id, source.pattern) if name]
     table, origin = read_table(source.table, option, expected)
     if source.pattern:
@@ -74,7 +64,7 @@ def read_stored(source: Stored, data: Table, options: Options) -> StoredAnswers:
     else:
         _require_same_rows(table, data, set(named.values()))
         notes = (f"Without --id, {table.name} is matched to the data by row order.",)
-    return StoredAnswers(_answer(role, origin, columns), origin, notes=(*table.notes, *notes))
+    return Source(_answer(role, origin, columns), origin, notes=(*table.notes, *notes))
 
 
 def _answer(role: str, origin: Origin, columns: dict[str, Column]) -> Answers:

@@ -10,7 +10,7 @@ import numpy as np
 from steadygate.core.options import NONE, STUDY_OPTIONS, Options, is_function, is_none
 from steadygate.core.predictions import ScoreKind
 from steadygate.core.resolve_options import settle_options
-from steadygate.inputs import list_content_columns
+from steadygate.inputs import find_leaked, read_tables
 from steadygate.measures.primary import primary_metrics, require_known_metric
 from steadygate.measures.refit.pool import Pool
 from steadygate.measures.refit.recipe import Recipe
@@ -23,9 +23,6 @@ from steadygate.stats.splits import Splitter
 from steadygate.system.errors import GateError
 from steadygate.tables.answers import Answers
 from steadygate.tables.columns import MISSING_WORDS, Categories, Column, class_name, sort_names
-from steadygate.tables.overlap import find_overlap
-from steadygate.tables.read import read_table
-from steadygate.tables.roles import role_columns
 from steadygate.tasks.inference import align
 
 
@@ -65,7 +62,8 @@ def settle_study(policy: Source, given: Mapping[str, Any]) -> Options:
 def open_setting(sources: Sequence[Any], launcher: Launcher, options: Options) -> Setting:
     named = [os.fspath(one) if isinstance(one, os.PathLike) else one for one in sources]
     loading = [launcher.open_code(source, "recipe") for source in named]
-    data, _ = read_table(options.data, "--data", role_columns(options))
+    tables, _ = read_tables(options)
+    data = tables[0]
     truth = data.column(options.target, "--target")
     models = {
         f"recipe {place}": Model(source, data, options, ())
@@ -73,11 +71,8 @@ def open_setting(sources: Sequence[Any], launcher: Launcher, options: Options) -
     }
     answers = {role: _outline(model, truth) for role, model in models.items()}
     alignment = align(truth, answers, options)
-    tables, kept = [data], np.ones(data.rows, bool)
-    if options.train_data is not None:
-        tables.append(read_table(options.train_data, "--train-data", role_columns(options))[0])
-        compared = list_content_columns(data, models["recipe 1"], set(), options)
-        kept = ~find_overlap(data, tables[1], options.id, compared)
+    leaked = find_leaked(tables, models["recipe 1"], set(), options)
+    kept = np.ones(data.rows, bool) if leaked is None else ~leaked
     pool = Pool.gather(alignment, tables, kept, options)
     if is_function(options.metric):
         metric = launcher.open_code(options.metric, "metric")

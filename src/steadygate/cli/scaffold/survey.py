@@ -10,13 +10,13 @@ import numpy as np
 from steadygate.api import check
 from steadygate.core.options import NONE, Options
 from steadygate.core.report import Report
+from steadygate.inputs import read_tables
 from steadygate.sources.features import UnnamedFeaturesError
 from steadygate.sources.launch import Launcher, Loading
 from steadygate.sources.models import Model
 from steadygate.system.errors import GateError, quote_some
 from steadygate.tables.answers import Answers
 from steadygate.tables.columns import Column
-from steadygate.tables.read import read_table
 from steadygate.tables.table import Table
 
 MOST_SLICE_VALUES = 20
@@ -43,7 +43,7 @@ class Survey:
 
 def survey(options: dict[str, Any], say: Callable[[str], None]) -> Survey:
     target = options.get("target")
-    data, _ = read_table(options["data"], "--data", [target] if target else [])
+    (data,), _ = read_tables(Options(data=options["data"], target=target or NONE))
     target = target or _find_target(options, data, say)
     report = check(
         **(options | {"target": target, "baseline": NONE}), policy="default", progress=say

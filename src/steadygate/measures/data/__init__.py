@@ -32,11 +32,12 @@ class Data(Family):
             **checks.measure_whole_table(whole),
             **checks.count_unchecked(so_far.parts["slices"], inputs.slicings, so_far.measures),
             **checks.measure_flags(inputs.flags, whole.level),
-            **inputs.measures,
+            **inputs.sources.measures,
             **checks.measure_overshoot(inputs.predictions, inputs.kept),
         }
         if inputs.predictions.baseline:
-            measures["candidate.is_copy"] = Measure.plain(int(inputs.is_copy), "predictions")
+            is_copy = inputs.predictions.identical and not inputs.sources.left_alone
+            measures["candidate.is_copy"] = Measure.plain(int(is_copy), "predictions")
         history = Path(context.options.history or "").expanduser()
         if "baseline" in inputs.models and history.is_file() and history.stat().st_size:
             from steadygate.measures.data.score_shift import measure_score_shift

@@ -105,7 +105,7 @@ class Retraining:
         model = inputs.models.get(role)
         tables = [
             table
-            for table in (inputs.baseline_tables if role == "baseline" else inputs.tables)
+            for table in (inputs.sources.baseline_tables if role == "baseline" else inputs.tables)
             if table
         ]
         if len(tables) < len(inputs.tables):

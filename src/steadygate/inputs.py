@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from steadygate.core.options import Options, flag_for, is_function, is_none
-from steadygate.core.predictions import Design, Predictions, ScoreKind
+from steadygate.core.predictions import Custom, Design, Predictions, ScoreKind
 from steadygate.core.report import ROLES, Origin
 from steadygate.measures.context import Inputs
 from steadygate.metrics.agreement import distances

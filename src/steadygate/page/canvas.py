@@ -33,7 +33,7 @@ class Axis:
     @staticmethod
     def around(
         values: Iterable[float | None], start: float, end: float, pad: float = 0.05
-    ) -> "Scale":
+    ) -> "Axis":
         known = [value for value in values if value is not None] or [0.0]
         low, high = min(known), max(known)
         room = pad * (high - low) if high - low > 1e-9 * abs(high) else abs(high) * 0.01 or 0.01

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from steadygate.cli.console import explain_failure, say
-from steadygate.core.options import Options
+from steadygate.core.options import OutletOptions
 from steadygate.core.report import Report
 from steadygate.publish.actions import annotate, list_annotations, write_step_files
 from steadygate.publish.outlets import send_alerts, track
@@ -15,7 +15,7 @@ from steadygate.system.events import in_github_actions
 
 
 def announce(
-    report: Report, paths: list[Path], options: Options, number: int | None = None
+    report: Report, paths: list[Path], options: OutletOptions, number: int | None = None
 ) -> None:
     """`paths` are the report's files, and `number` is the pull or merge request's."""
     if in_github_actions():

@@ -65,8 +65,8 @@ def _list(text: str, metavar: str, **details: Any) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    """The settings of one run."""
+class DataOptions:
+    """What is judged, on which rows, and how to read the labels and the other columns."""
 
     candidate: Any = _option("The model to judge.", "SOURCE", objects=True)
     baseline: Any = _option(
@@ -144,6 +144,11 @@ class Options:
         objects=True,
     )
 
+
+@dataclass(frozen=True, kw_only=True)
+class RefitOptions(DataOptions):
+    """How the models are retrained."""
+
     refit: bool = _flag("Also retrain both models on repeated splits.")
     candidate_recipe: Any = _option(
         "What to retrain in the candidate's place, such as a python: factory of an unfitted one.",
@@ -190,6 +195,11 @@ class Options:
     )
     scheduler: str | None = _option("Send refits to this Dask scheduler.", "ADDRESS")
 
+
+@dataclass(frozen=True, kw_only=True)
+class LoadingOptions(DataOptions):
+    """How the models are loaded and run, and what they are trusted with."""
+
     candidate_features: tuple[str, ...] = _list(
         "The columns, in order, for a candidate that records no names.", "A,B,..."
     )
@@ -230,6 +240,11 @@ class Options:
         type=click.FloatRange(0, 1_000_000, min_open=True),
     )
 
+
+@dataclass(frozen=True, kw_only=True)
+class OutletOptions:
+    """Where the report goes."""
+
     out: str = _option("The report folder.", "FOLDER", default="steadygate-report")
     format: tuple[str, ...] = _list(
         "The reports to write.",
@@ -245,6 +260,12 @@ class Options:
     history: str | None = _option("Append this run to a JSON Lines file.", "FILE")
     mlflow_experiment: str | None = _option("Log to a new MLflow run in this experiment.", "NAME")
     mlflow_run: str | None = _option("Log to this existing MLflow run.", "ID")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(OutletOptions, LoadingOptions, RefitOptions):
+    """All the settings of one run. A stage that needs only some asks for their class."""
+
     seed: int = _option(
         "The seed of splits and resamples.", "NUMBER", default=0, type=click.IntRange(0)
     )

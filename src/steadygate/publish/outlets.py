@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from steadygate.core.options import Options
+from steadygate.core.options import OutletOptions
 from steadygate.core.report import Report, Verdict
 from steadygate.publish.platforms import find_commit
 from steadygate.system.extras import require_extra
@@ -12,7 +12,7 @@ from steadygate.system.secrets import ALERT
 Say = Callable[[str], None]
 
 
-def require_outlets(options: Options) -> None:
+def require_outlets(options: OutletOptions) -> None:
     """Refuse now what would otherwise fail only after the run."""
     if options.mlflow_experiment or options.mlflow_run:
         require_extra("mlflow", "Logging to MLflow")
@@ -22,14 +22,14 @@ def require_outlets(options: Options) -> None:
         require_history(options.history)
 
 
-def keep_history(report: Report, options: Options) -> None:
+def keep_history(report: Report, options: OutletOptions) -> None:
     if options.history:
         from steadygate.core.history import append_run, describe_run
 
         append_run(options.history, describe_run(report, options.name, find_commit()))
 
 
-def track(report: Report, options: Options, say: Say) -> None:
+def track(report: Report, options: OutletOptions, say: Say) -> None:
     if options.mlflow_experiment or options.mlflow_run:
         from steadygate.publish.tracking import log_report
 

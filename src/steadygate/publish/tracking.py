@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from steadygate.core.options import Options
+from steadygate.core.options import OutletOptions
 from steadygate.core.report import Report, Split
 from steadygate.publish.folder import RECORD, write_reports
 from steadygate.system.errors import GateError
@@ -15,7 +15,7 @@ from steadygate.system.extras import import_extra
 FOLDER = "steadygate"
 
 
-def log_report(report: Report, options: Options) -> str:
+def log_report(report: Report, options: OutletOptions) -> str:
     """Return the run's id. A run that existed keeps its status."""
     mlflow = import_extra("mlflow", "Logging to MLflow")
     try:
@@ -38,7 +38,7 @@ def _start_run(client: Any, name: str, report: Report) -> str:
     return str(client.create_run(experiment, run_name=(report.name or FOLDER)[:250]).info.run_id)
 
 
-def _log(mlflow: Any, client: Any, run: str, report: Report, options: Options) -> None:
+def _log(mlflow: Any, client: Any, run: str, report: Report, options: OutletOptions) -> None:
     now, splits = int(time.time() * 1000), report.refits.splits if report.refits else ()
     points = [
         (name + suffix, number, 0)

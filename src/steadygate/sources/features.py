@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from steadygate.core.options import Options, is_none
+from steadygate.core.options import LoadingOptions, is_none
 from steadygate.sources.readings import Cells, Reading
 from steadygate.system.errors import GateError, count, quote_some
 from steadygate.tables.roles import role_columns, slice_columns
@@ -78,7 +78,7 @@ def choose_features(
     label: str,
     about: Mapping[str, Any],
     data: Table,
-    options: Options,
+    options: LoadingOptions,
     prediction_columns: Collection[int],
 ) -> Features:
     """`about` is the worker's description of the model."""
@@ -133,7 +133,7 @@ def refuse_strays(
             )
 
 
-def list_free_columns(table: Table, options: Options) -> list[str]:
+def list_free_columns(table: Table, options: LoadingOptions) -> list[str]:
     roles = {table.find(name) for name in role_columns(options)}
     return [name for place, name in table.named.items() if place not in roles]
 
@@ -153,7 +153,12 @@ def _find_likely(about: Mapping[str, Any], data: Table) -> Sequence[str]:
 
 
 def _infer(
-    role: str, label: str, width: int | None, data: Table, options: Options, taken: Collection[int]
+    role: str,
+    label: str,
+    width: int | None,
+    data: Table,
+    options: LoadingOptions,
+    taken: Collection[int],
 ) -> Features:
     """Take the columns that have no other role, and the slice columns if the model has room."""
     slices = {data.find(name) for name in slice_columns(options)}

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from packaging.version import Version
 
-from steadygate.core.options import Options
+from steadygate.core.options import LoadingOptions
 from steadygate.sources.artifacts import PACKAGES
 from steadygate.sources.features import Features, choose_features
 from steadygate.sources.feeding import Feed, find_unseen_by_training, prepare_feed
@@ -51,7 +51,7 @@ class Model:
         self,
         source: Loading,
         data: Table,
-        options: Options,
+        options: LoadingOptions,
         prediction_columns: Collection[int],
         like: "Model | None" = None,
     ) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from steadygate.core.options import Options, is_none
+from steadygate.core.options import DataOptions, is_none
 from steadygate.core.report import Origin
 from steadygate.stats.arrays import Bools, Ints
 from steadygate.system.errors import GateError
@@ -54,7 +54,7 @@ class ReleasedTable:
         return differing
 
 
-def read_stated(data: Table, options: Options) -> ReleasedTable:
+def read_stated(data: Table, options: DataOptions) -> ReleasedTable:
     """Return --baseline-data, which must hold every validation row."""
     table, origin = read_table(options.baseline_data, "--baseline-data", role_columns(options))
     if options.id:
@@ -72,7 +72,7 @@ def read_stated(data: Table, options: Options) -> ReleasedTable:
     return ReleasedTable(table, origin, rows)
 
 
-def read_at_release(today: Table, name: object, options: Options) -> ReleasedTable | None:
+def read_at_release(today: Table, name: object, options: DataOptions) -> ReleasedTable | None:
     """Return a table as of a git: baseline's revision, if it is tracked and has changed since."""
     baseline = options.baseline
     if not (isinstance(name, str) and isinstance(baseline, str) and baseline.startswith(PREFIX)):
@@ -108,7 +108,7 @@ def _list_earlier(name: str, revision: str) -> list[str]:
     return [str(path)] if changed else []
 
 
-def _match(today: Table, source: str, options: Options) -> ReleasedTable:
+def _match(today: Table, source: str, options: DataOptions) -> ReleasedTable:
     table, origin = read_table(source, "The baseline's table", role_columns(options))
     # Rows may have been added to the end, or taken from it.
     rows = np.where(np.arange(today.rows) < table.rows, np.arange(today.rows), -1)
@@ -123,7 +123,7 @@ def _match(today: Table, source: str, options: Options) -> ReleasedTable:
 
 
 def _lines_up(
-    today: Table, then: Table, rows: Ints, options: Options, *, without_evidence: bool
+    today: Table, then: Table, rows: Ints, options: DataOptions, *, without_evidence: bool
 ) -> bool:
     """Whether matched rows are the same rows, going by the labels or else by most columns.
 

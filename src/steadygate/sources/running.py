@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from steadygate.core.options import Options
+from steadygate.core.options import LoadingOptions
 from steadygate.core.report import Measure, Origin
 from steadygate.sources.features import list_free_columns, refuse_strays
 from steadygate.sources.feeding import Feed
@@ -26,7 +26,7 @@ def run_models(
     sources: Sequence[Loading],
     tables: Sequence[Table],
     prediction_columns: set[int],
-    options: Options,
+    options: LoadingOptions,
     progress: Progress,
 ) -> Sources:
     """`tables` are the validation table and any training table."""
@@ -101,7 +101,7 @@ def run_models(
 
 
 def _read_released(
-    sources: Sequence[Loading], tables: Sequence[Table], options: Options
+    sources: Sequence[Loading], tables: Sequence[Table], options: LoadingOptions
 ) -> list[ReleasedTable | None]:
     if not any(source.role == "baseline" for source in sources):
         return [None for _ in tables]
@@ -114,7 +114,10 @@ def _read_released(
 
 
 def _refuse_stray_columns(
-    models: Mapping[str, Model], feeds: Mapping[str, Feed], train: Sequence[Table], options: Options
+    models: Mapping[str, Model],
+    feeds: Mapping[str, Feed],
+    train: Sequence[Table],
+    options: LoadingOptions,
 ) -> None:
     others = [model.features.used for model in models.values() if not model.features.guessed]
     others += [list_free_columns(table, options) for table in train]
@@ -127,7 +130,7 @@ def _refuse_misread(
     models: Mapping[str, Model],
     feeds: Mapping[str, Feed],
     answers: Mapping[str, ModelAnswers],
-    options: Options,
+    options: LoadingOptions,
 ) -> None:
     """Refuse a column that is mostly new to every model which takes it."""
     strange = {
@@ -166,7 +169,7 @@ def _list_used_files(models: Mapping[str, Model]) -> dict[str, set[Path]]:
 
 
 def _is_left_alone(
-    models: Mapping[str, Model], used: Mapping[str, set[Path]], options: Options
+    models: Mapping[str, Model], used: Mapping[str, set[Path]], options: LoadingOptions
 ) -> bool:
     """Whether Git shows that equal predictions are expected, and not a wrong path's doing."""
     candidate, baseline = options.candidate, options.baseline
@@ -178,7 +181,7 @@ def _is_left_alone(
     return is_same_source(candidate, baseline)
 
 
-def _identify(model: Model, used: set[Path], chosen: bool, options: Options) -> Origin:
+def _identify(model: Model, used: set[Path], chosen: bool, options: LoadingOptions) -> Origin:
     """Return a model's origin, with the project files that it used in its hash."""
     origin, digests = model.origin, sorted(map(hash_path, used))
     if model.source.artifact.format == "factory":

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from steadygate.core.options import Options
+from steadygate.core.options import LoadingOptions
 from steadygate.core.predictions import ScoreKind
 from steadygate.core.report import Origin
 from steadygate.sources.launch import Stored
@@ -23,7 +23,7 @@ RAW_SHARE = 0.1
 FIX = "Check the step that writes the predictions."
 
 
-def read_stored(source: Stored, data: Table, options: Options) -> Source:
+def read_stored(source: Stored, data: Table, options: LoadingOptions) -> Source:
     role, option = source.role, f"--{source.role}"
     if source.table is None:
         named = _match_columns(data, source.pattern or "", option)
@@ -97,7 +97,7 @@ def _match_columns(table: Table, pattern: str, option: str) -> dict[str, int]:
     return named
 
 
-def _guess_columns(table: Table, options: Options, option: str) -> dict[str, int]:
+def _guess_columns(table: Table, options: LoadingOptions, option: str) -> dict[str, int]:
     """Return the predictions of a table that holds little else."""
     places = [place for place in table.named if not options.id or place != table.find(options.id)]
     # A lone column named like the target holds predictions; beside others, it holds the truth.

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from steadygate.core.options import Options, is_none
+from steadygate.core.options import DataOptions, is_none
 from steadygate.core.predictions import Design, Slicing
 from steadygate.stats.arrays import Floats, Ints, renumber
 from steadygate.stats.bins import bin_by_quantile
@@ -24,20 +24,20 @@ FEWEST_NAMED_ROWS = 30
 MISSING_SLICE, RARE_SLICE = "(missing)", "(rare values)"
 
 
-def role_columns(options: Options) -> list[str]:
+def role_columns(options: DataOptions) -> list[str]:
     """Return the names of the columns that have a role."""
     target = None if is_none(options.target) else options.target
     named = (target, options.id, options.group, options.time, options.weight)
     return [name for name in (*named, *slice_columns(options)) if name]
 
 
-def slice_columns(options: Options) -> list[str]:
+def slice_columns(options: DataOptions) -> list[str]:
     """Return every name that --slice may mean: a column's own name could hold a plus sign."""
     parts = (part for name in options.slice for part in (name, *name.split(PAIR)))
     return list(dict.fromkeys(parts))
 
 
-def read_design(tables: Sequence[Table], options: Options) -> Design:
+def read_design(tables: Sequence[Table], options: DataOptions) -> Design:
     """Return the design of these tables' rows, one table after another."""
     weights = groups = times = None
     if options.weight:
@@ -51,7 +51,7 @@ def read_design(tables: Sequence[Table], options: Options) -> Design:
     return Design(weights, groups, times)
 
 
-def read_slicings(table: Table, options: Options) -> list[Slicing]:
+def read_slicings(table: Table, options: DataOptions) -> list[Slicing]:
     shown = {table.require(name, "--show") for name in options.show}
     wanted = (
         [name] if table.find(name) is not None else name.split(PAIR) for name in options.slice
@@ -104,7 +104,7 @@ def match_ids(wanted: Column, offered: Column) -> Ints:
     return places
 
 
-def refuse_repeated_ids(table: Table, options: Options) -> None:
+def refuse_repeated_ids(table: Table, options: DataOptions) -> None:
     """Refuse rows that share an id, since intervals would take them for independent evidence."""
     if not options.id:
         return

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
-from steadygate.core.options import TASK_OPTIONS, Options, flag_for
+from steadygate.core.options import TASK_OPTIONS, DataOptions, flag_for
 from steadygate.core.predictions import Output, Predictions, Problem, has_label
 from steadygate.stats.arrays import Array
 from steadygate.system.errors import GateError
@@ -22,7 +22,7 @@ class Alignment(ABC):
         problem: Problem,
         truth: Column | None,
         answers: Mapping[str, Answers],
-        options: Options,
+        options: DataOptions,
     ) -> None:
         self.problem, self.shown_classes = problem, problem.classes
         self._truth, self._answers, self._options = truth, answers, options

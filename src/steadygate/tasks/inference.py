@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from steadygate.core.options import Options
+from steadygate.core.options import DataOptions
 from steadygate.core.predictions import ScoreKind
 from steadygate.stats.arrays import Floats
 from steadygate.system.errors import GateError, quote_some
@@ -21,7 +21,7 @@ MOST_NUMBERS_AMONG_LABELS = 20
 ROUNDING = 1e-6
 
 
-def align(truth: Column | None, answers: Mapping[str, Answers], options: Options) -> Alignment:
+def align(truth: Column | None, answers: Mapping[str, Answers], options: DataOptions) -> Alignment:
     """Line up the answers for the task that was stated, or else for the one that they imply."""
     for answer in answers.values():
         if answer.outputs and answer.kind != ScoreKind.PROBABILITIES:
@@ -33,7 +33,7 @@ def align(truth: Column | None, answers: Mapping[str, Answers], options: Options
     return task.align(truth, answers, options)
 
 
-def _require_class_scores(answers: Answers, truth: Column | None, options: Options) -> None:
+def _require_class_scores(answers: Answers, truth: Column | None, options: DataOptions) -> None:
     """Ask for --output, unless a model's unexplained outputs can only be the classes' scores."""
     are_classes = TASKS[options.task].has_classes if options.task else truth is not None
     if are_classes and truth is not None:
@@ -49,7 +49,7 @@ def _require_class_scores(answers: Answers, truth: Column | None, options: Optio
         )
 
 
-def _is_regression(truth: Column | None, answers: Sequence[Answers], options: Options) -> bool:
+def _is_regression(truth: Column | None, answers: Sequence[Answers], options: DataOptions) -> bool:
     if options.threshold is not None or options.positive or options.class_order:
         return False
     if any(answer.classes for answer in answers):
@@ -77,7 +77,7 @@ def _is_regression(truth: Column | None, answers: Sequence[Answers], options: Op
 
 
 def as_classifier(
-    answers: Answers, truth: Column | None, options: Options, cut_off: float | None
+    answers: Answers, truth: Column | None, options: DataOptions, cut_off: float | None
 ) -> Answers:
     """Decide whether a bare column holds labels or the positive class's score."""
     column = answers.column

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from steadygate.core.options import Options
+    from steadygate.core.options import DataOptions
     from steadygate.core.predictions import Output, Problem, ScoreKind
     from steadygate.metrics import Metric, Needs
     from steadygate.metrics.views import View
@@ -49,7 +49,7 @@ class Task(ABC):
 
     @abstractmethod
     def align(
-        self, truth: Column | None, answers: Mapping[str, Answers], options: Options
+        self, truth: Column | None, answers: Mapping[str, Answers], options: DataOptions
     ) -> Alignment:
         """Line up each model's answers with the truth."""
 

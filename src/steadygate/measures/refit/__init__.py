@@ -9,7 +9,7 @@ from steadygate.measures.family import Family, Found
 if TYPE_CHECKING:
     from steadygate.measures.context import Context, Inputs
 
-from steadygate.core.options import Options, is_none
+from steadygate.core.options import RefitOptions, is_none
 from steadygate.measures.refit.entries import ENTRIES
 from steadygate.system.errors import GateError
 
@@ -41,7 +41,7 @@ def wants_refits(context: Context) -> bool:
     return True
 
 
-def why_no_refit(inputs: Inputs, options: Options) -> str | None:
+def why_no_refit(inputs: Inputs, options: RefitOptions) -> str | None:
     if is_none(options.target):
         return "they need labels. Name the label column with --target"
     model = inputs.models.get("candidate")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from steadygate.core.options import Options
+from steadygate.core.options import RefitOptions
 from steadygate.core.predictions import Output
 from steadygate.measures.refit.pool import Draw, Pool
 from steadygate.sources.launch import RECIPE_FIX
@@ -31,7 +31,12 @@ class Recipe:
     """`role` is the model's name in the pool's alignment. `slots` fits can run at once."""
 
     def __init__(
-        self, model: Model, role: str, pool: Pool, options: Options, tables: Sequence[Table] = ()
+        self,
+        model: Model,
+        role: str,
+        pool: Pool,
+        options: RefitOptions,
+        tables: Sequence[Table] = (),
     ) -> None:
         """`tables` hold the pool's rows with the model's own features, if those differ."""
         if not model.retrainable:

@@ -14,7 +14,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from steadygate.core.options import Options
+from steadygate.core.options import LoadingOptions
 from steadygate.sources.artifacts import Artifact
 from steadygate.sources.isolation.builds import (
     build_environment,
@@ -54,7 +54,7 @@ _LIST_PACKAGES = (
 
 
 def pick_python(
-    artifact: Artifact, role: str, label: str, options: Options, say: Say
+    artifact: Artifact, role: str, label: str, options: LoadingOptions, say: Say
 ) -> Interpreter:
     """Return an interpreter that has the library versions which the artifact was saved with."""
     python, own_list = (getattr(options, f"{role}_{key}") for key in ("python", "requirements"))

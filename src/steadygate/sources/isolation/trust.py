@@ -2,7 +2,7 @@
 
 import os
 
-from steadygate.core.options import Options, flag_for
+from steadygate.core.options import LoadingOptions, flag_for
 from steadygate.system.errors import GateError
 from steadygate.system.secrets import is_platform_secret
 
@@ -21,7 +21,7 @@ _CODE_OPTIONS = (
 )
 
 
-def require_safe_options(options: Options) -> None:
+def require_safe_options(options: LoadingOptions) -> None:
     if tokens := [name for name in options.pass_env if is_platform_secret(name)]:
         raise GateError(
             f"--pass-env: {tokens[0]} is the job's own secret, which no model may see. Remove it."
@@ -31,7 +31,7 @@ def require_safe_options(options: Options) -> None:
             require_permission(flag_for(name), options)
 
 
-def require_permission(subject: str, options: Options) -> None:
+def require_permission(subject: str, options: LoadingOptions) -> None:
     event = os.environ.get("GITHUB_EVENT_NAME")
     if event in PRIVILEGED_EVENTS and not options.allow_code:
         raise GateError(

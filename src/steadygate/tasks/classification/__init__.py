@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from steadygate.core.options import Options
+from steadygate.core.options import DataOptions
 from steadygate.core.predictions import Output, Problem, ScoreKind
 from steadygate.metrics import Metric, Needs
 from steadygate.metrics.views import Decisions, Forecasts, View
@@ -25,7 +25,7 @@ NEARLY_SURE = 0.99
 
 class Classification(Task):
     def align(
-        self, truth: Column | None, answers: Mapping[str, Answers], options: Options
+        self, truth: Column | None, answers: Mapping[str, Answers], options: DataOptions
     ) -> Alignment:
         from steadygate.tasks.classification.alignment import ClassAlignment
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from steadygate.core.options import Options, flag_for
+from steadygate.core.options import DataOptions, flag_for
 from steadygate.core.predictions import Output, Predictions, Problem, ScoreKind
 from steadygate.stats.arrays import Array
 from steadygate.system.errors import GateError, count, quote_some
@@ -25,7 +25,7 @@ FEWEST_ROWS_OF_KNOWN_CLASS = 5
 
 class ClassAlignment(Alignment):
     def __init__(
-        self, truth: Column | None, answers: Mapping[str, Answers], options: Options
+        self, truth: Column | None, answers: Mapping[str, Answers], options: DataOptions
     ) -> None:
         self._truth, self._options = truth, options
         self._renames: dict[str, dict[str, str]] = {role: {} for role in (DATA, *answers)}

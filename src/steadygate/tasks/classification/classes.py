@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadygate.core.options import Options
+from steadygate.core.options import DataOptions
 from steadygate.core.predictions import Problem
 from steadygate.system.errors import GateError, count, quote_some
 from steadygate.tables.columns import Categories, as_number, class_name, sort_names
@@ -151,7 +151,9 @@ def require_few_enough(owner: str, classes: int) -> None:
         )
 
 
-def settle_problem(names: Collection[str], second_class: str | None, options: Options) -> Problem:
+def settle_problem(
+    names: Collection[str], second_class: str | None, options: DataOptions
+) -> Problem:
     """Order the classes. `second_class` is the one that a model lists second."""
     require_few_enough("the data and the models", len(names))
     implied = ORDINAL if options.class_order else MULTICLASS if len(names) > 2 else BINARY
@@ -182,7 +184,7 @@ def settle_problem(names: Collection[str], second_class: str | None, options: Op
 
 
 def _order_binary(
-    names: Collection[str], second_class: str | None, options: Options
+    names: Collection[str], second_class: str | None, options: DataOptions
 ) -> tuple[str, str]:
     detail = f"The classes: {quote_some(sort_names(names), 12)}"
     if len(names) > 2:

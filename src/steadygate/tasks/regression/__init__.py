@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from steadygate.core.options import Options
+from steadygate.core.options import DataOptions
 from steadygate.core.predictions import Output, Problem, ScoreKind
 from steadygate.metrics import Needs
 from steadygate.stats.arrays import Array, Floats, Ints, find_largest
@@ -42,7 +42,7 @@ class AmountAlignment(Alignment):
 
 class Regression(Task):
     def align(
-        self, truth: Column | None, answers: Mapping[str, Answers], options: Options
+        self, truth: Column | None, answers: Mapping[str, Answers], options: DataOptions
     ) -> Alignment:
         return AmountAlignment(Problem(self), truth, answers, options)
 

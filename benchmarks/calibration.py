@@ -112,9 +112,9 @@ def describe_coverage(name, runs):
 def describe_blocks(name, runs):
     worse, equal = RELEASES[name], replace(RELEASES[name], drop=0)
     rates = (
-        simulate_blocks(equal, runs),
-        simulate_blocks(equal, runs // 2, 5),
-        simulate_blocks(worse, runs // 2),
+        simulate_blocks(equal, runs // 2),
+        simulate_blocks(equal, runs // 4, 5),
+        simulate_blocks(worse, runs // 4),
     )
     return [name, *(f"{rate:.1%}" for rate in rates)]
 

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 from steadygate.core.history import Run
 from steadygate.core.report import Report, Verdict
 from steadygate.measures.catalog import CATALOG
+from steadygate.policy import load_policy
 from steadygate.system.errors import GateError, count
 from steadygate.tasks import TASKS
 from steadygate.tasks.task import Task
@@ -32,8 +33,12 @@ RULES = {
     "cost.size_ratio": False,
     "cost.latency_ratio": False,
 }
-
-
+# The default rules that hold each slice to the same block limit as the table.
+SLICE_RULES = {
+    "consistency.kappa": "slice_kappa",
+    "consistency.mad": "slice_mad",
+    "consistency.relative_mad": "slice_mad",
+}
 # The distance at which a limit stops meaning anything, or passes the default's block limit.
 _FARTHEST = {
     "consistency.relative_mad": math.inf,
@@ -92,7 +97,7 @@ def limit_by_history(accepted: Sequence[Run]) -> list[Limits]:
         worst = 1.01 * distances.max()
         basis = f"{len(values)} releases showed {min(values):.4g} to {max(values):.4g}"
         found.append(_place(rule, max(warn, worst), max(block, 1.25 * worst), basis))
-    return found
+    return _widen_slice_rules(found, task)
 
 
 def limit_by_churn(report: Report) -> list[Limits]:
@@ -115,7 +120,23 @@ def limit_by_churn(report: Report) -> list[Limits]:
             "The report shows no retraining churn. Run `check --refit` with a baseline that can be "
             "retrained, and for k-fold two repeats or more, and name that report."
         )
-    return found
+    return _widen_slice_rules(found, task)
+
+
+def _widen_slice_rules(found: list[Limits], task: Task) -> list[Limits]:
+    """Add the slice rules that would still block what the table's new limits allow."""
+    defaults = {
+        rule.name: rule.limits[0]
+        for rule in load_policy("default").rules_for(task.name)
+        if rule.limits
+    }
+    return found + [
+        Limits(SLICE_RULES[one.rule], one.side, None, one.block, f"as wide as {one.rule}")
+        for one in found
+        if one.block is not None
+        and (usual := defaults.get(SLICE_RULES.get(one.rule, "")))
+        and (one.block - usual.value) * usual.side > 0
+    ]
 
 
 def _list_rules(task: Task) -> dict[str, str]:

@@ -38,10 +38,12 @@ def _write(limits: Sequence[Limits], opening: str) -> str:
     lines = [f"# {line}" for line in textwrap.wrap(for_log(f"{opening} {_GAINS}"), 96)]
     lines += ["version: 1", "extends: default", "rules:" if limits else "rules: {}"]
     for one in limits:
-        if one.warn is None or (RULES[one.rule] and one.block is None):
+        if one.rule in RULES and (one.warn is None or (RULES[one.rule] and one.block is None)):
             lines.append(f"  # {one.rule} keeps its default: {one.basis}, too varied to bound.")
             continue
-        lines += [f"  {one.rule}: # {one.basis}", f"    warn_{one.side}: {one.warn:.12g}"]
-        lines += [f"    block_{one.side}: {one.block:.12g}"] if one.block is not None else []
+        lines.append(f"  {one.rule}: # {one.basis}")
+        for tier, limit in (("warn", one.warn), ("block", one.block)):
+            if limit is not None:
+                lines.append(f"    {tier}_{one.side}: {limit:.12g}")
         lines += ["    optional: true"] * one.rule.startswith("cost.")
     return "\n".join(lines) + "\n"

@@ -28,10 +28,10 @@ class Needs(StrEnum):
 
 @dataclass(frozen=True)
 class Metric:
-    """A metric. `compute` and `constant` take the view that `needs` stands for.
+    """A metric's definition. `compute` and `constant` take the view (see views.py) for `needs`.
 
     `constant` gives the best constant prediction's score, or None where that could be perfect.
-    A metric is `by_class` if each class counts for itself, however few rows it has.
+    `by_class` means that even a class with few rows can move the score a lot.
     Its interval is rough with under `trusted_rows` of a class.
     """
 
@@ -52,7 +52,7 @@ class Metric:
 
     @property
     def relative_bounds(self) -> tuple[float, float]:
-        """The range of a relative gain: what cannot go below 0 can lose at most all of itself."""
+        """The range of a relative gain. A non-negative metric can fall by at most 100%."""
         if self.bounds[0] < 0:
             return -math.inf, math.inf
         return (-math.inf, 1.0) if self.loss else (-1.0, math.inf)

@@ -1,4 +1,4 @@
-"""How closely two models agree. The baseline's classes stand where the truth would."""
+"""Agreement between two models, with the baseline's predictions in place of the true labels."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from steadygate.stats.statistic import Statistic, UndefinedError
 
 
 def kappa(view: Decisions, power: int = 0) -> Statistic:
-    """Return Cohen's kappa; a disagreement weighs its distance in classes to this power."""
+    """Return Cohen's kappa: unweighted, linear or quadratic for a `power` of 0, 1 or 2."""
     if view.seen.sum() < 2:
         raise UndefinedError("both models give every row the same class")
     old, new = view.truth, view.predicted
@@ -46,14 +46,14 @@ def distances(old: Floats, new: Floats) -> Floats:
 
 
 def relative_mad(old: Scores, moved: Floats) -> Statistic:
-    """Return the mean distance over the baseline's mean distance from its own mean."""
+    """Return the mean score change, divided by the baseline's mean absolute deviation."""
     sample, values = old.sample, old.values.reshape(old.sample.size, -1)
     if (values == values[0]).all():
         raise UndefinedError("the baseline gives every row the same score")
     spread, whole = np.zeros(sample.size), sample.whole.value
     for column in values.T:
         deviations = column - sample.add_up(column) / whole
-        # The mean moves with the rows too; this term sums to 0 and carries that influence.
+        # The second term sums to 0. It adds each row's influence on the mean itself.
         spread += np.abs(deviations) - deviations * (sample.add_up(np.sign(deviations)) / whole)
     return sample.total(moved) / sample.total(spread / old.values.ndim)
 

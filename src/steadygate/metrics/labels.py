@@ -39,7 +39,7 @@ def specificity(view: Decisions) -> Statistic:
     false_alarms = view.predicted.totals - view.hits
     others: Statistic = whole.value - view.truth.totals
     rates = false_alarms / others
-    # `others` also grows with the whole, which a per-class statistic cannot carry.
+    # `others` also depends on the total weight, so add that derivative separately.
     shared = whole.chain(0.0, -float((rates.value / others.value).sum()))
     return 1.0 - (rates.sum() + shared) / float(view.seen.sum())
 
@@ -90,7 +90,7 @@ def constant_f1(view: Decisions) -> Statistic:
 
 
 def _best_share(view: Decisions) -> tuple[Statistic, float]:
-    """Return the share of the class best predicted always, and how many classes are averaged."""
+    """Return the best constant prediction's class share, and the number of classes averaged."""
     if view.binary:
         return view.sample.mean(view.truth.labels == 1), 1.0
     return constant_accuracy(view), float(view.truth.present.sum())

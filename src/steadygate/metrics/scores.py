@@ -37,8 +37,8 @@ def brier(view: Forecasts) -> Statistic:
 def ece(view: Forecasts) -> Statistic:
     """Return the expected calibration error over ten equal bins (Naeini et al. 2015).
 
-    With several classes it is that of the most probable class. Noise alone makes a bin's gap
-    look positive, so the statistic carries that bias for its interval to allow for.
+    With several classes it uses the top class. Sampling noise biases ECE upwards, so the
+    statistic carries an estimate of that bias, which widens its interval.
     """
     sample, values = view.sample, view.scores.values
     if view.binary:
@@ -58,7 +58,7 @@ def ece(view: Forecasts) -> Statistic:
 
 
 def bin_probabilities(probabilities: Floats) -> Ints:
-    """Return each probability's tenth. One on an edge goes to the upper bin."""
+    """Return each probability's bin, from 0 to 9. One on an edge goes to the upper bin."""
     return np.minimum((probabilities * PROBABILITY_BINS).astype(np.intp), PROBABILITY_BINS - 1)
 
 

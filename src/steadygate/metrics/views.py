@@ -1,4 +1,4 @@
-"""What a metric is given: one model's decisions or scores, beside the truth."""
+"""The inputs to metrics: one model's predicted classes, scores or numbers, with the true values."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Classes:
 
     @cached_property
     def support(self) -> int:
-        """The rows of the second largest class: of two classes, the smaller."""
+        """The number of rows in the second largest class (the minority class, if binary)."""
         return int(np.sort(self.rows)[-2])
 
     @cached_property
@@ -58,7 +58,7 @@ class Classes:
     def grain(self) -> float:
         """How far one row of the smallest class moves an average over the classes.
 
-        Among many classes a tiny one is passed over and flagged, or it would hide every change.
+        With over two classes, tiny ones are ignored here, or the interval would be too wide to use.
         """
         rows = self.rows[self.present]
         ample = rows[rows >= FEWEST_ROWS]
@@ -70,7 +70,7 @@ class Classes:
 
 
 class OneClass(Classes):
-    """One class against the rest, where the rest's rows may be left out and so say nothing."""
+    """One-vs-rest labels where only class 1's size counts, since other rows may be left out."""
 
     @cached_property
     def support(self) -> int:
@@ -107,7 +107,7 @@ class Decisions:
 
     @cached_property
     def hits(self) -> Statistic:
-        """The weight of each class that was predicted rightly."""
+        """The total weight of the correct predictions in each class."""
         return self.sample.totals(self.truth.labels, self.truth.size, self.right)
 
     @property
@@ -172,16 +172,17 @@ class Numbers:
 def average_classes(
     part: Statistic, whole: Statistic, sides: Sequence[Classes], over: Bools
 ) -> Statistic:
-    """Return the mean of part / whole over some classes; 0 / 0 is 0. `sides` make up the whole.
+    """Return the macro average of part / whole for the classes in `over`, taking 0 / 0 as 0.
 
-    A tiny class fits its own ratio too well: one row has no residual at all. So each row's
-    influence is taken against the ratio without it, with half a hit and half a miss added.
+    `sides` are the labels counted in `whole`. A tiny class would understate the variance, so each
+    row's influence is measured against a leave-one-out ratio smoothed by half a hit and half a
+    miss.
     """
     rows, units = np.sum([(side.rows, side.units) for side in sides], axis=0)
     ratio = divide(part.value, whole.value)
     smoothed = (ratio * rows + 0.5) / (rows + 1)
     slope = divide(over * (rows + 1), whole.value * rows)
-    # A class that lies in few groups fits those too well in the same way.
+    # A class found in few groups also understates the variance, so apply Bessel's correction.
     slope *= np.sqrt(1 + (units < rows) / np.maximum(units - 1, 1))
     ratios = part.chain(ratio * over, slope) + whole.chain(0.0, -smoothed * slope)
     mean = ratios.sum() / float(over.sum())

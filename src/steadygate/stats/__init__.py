@@ -1,1 +1,1 @@
-"""Intervals, ranks and splits. This package sees arrays and nothing else."""
+"""Confidence intervals, rank statistics and train/test splits, computed on plain arrays."""

@@ -28,7 +28,7 @@ def divide(top: Array, bottom: Array) -> Floats:
 
 
 def renumber(keys: Ints) -> tuple[Ints, Ints]:
-    """Return the distinct non-negative keys in order, and each entry's place among them."""
+    """Return the sorted distinct keys (all non-negative), and each entry's index into them."""
     if keys.size == 0 or keys.max() > 4 * keys.size:
         return np.unique(keys, return_inverse=True)
     occupied = np.bincount(keys) > 0
@@ -36,7 +36,7 @@ def renumber(keys: Ints) -> tuple[Ints, Ints]:
 
 
 def count_within(sizes: Ints) -> Ints:
-    """Number the entries of consecutive runs of these sizes, from 0 in each run."""
+    """Return each entry's index within its run: sizes [2, 3] give [0, 1, 0, 1, 2]."""
     places: Ints = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return places
 
@@ -66,13 +66,13 @@ def sort_with_order(values: Floats) -> tuple[Ints, Floats]:
     ordered = values[keys]
     if (ordered[1:] >= ordered[:-1]).all():
         return keys, ordered
-    # Values that differ only in those bits are left, and a stable sort is quick on so few.
+    # Values that differ only in those bits may be out of order; a stable sort fixes so few quickly.
     fix = np.argsort(ordered, kind="stable")
     return keys[fix], ordered[fix]
 
 
 def find_largest(sizes: Floats, among: Ints, most: int) -> Ints:
-    """Return the `most` largest `among` these entries, the largest first."""
+    """Return the `most` indices in `among` with the largest sizes, largest first."""
     if len(among) > most:
         among = np.sort(among[np.argpartition(-sizes[among], most)[:most]])
     return among[np.argsort(-sizes[among], kind="stable")]

@@ -1,4 +1,4 @@
-"""Cuts numbers into ranges of about equally many rows, with edges that read well."""
+"""Quantile binning, with the bin edges rounded to short numbers."""
 
 from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from itertools import pairwise, product
@@ -17,7 +17,7 @@ def bin_by_quantile(values: Floats, bins: int) -> tuple[list[str], Ints]:
 
 
 def count_passed(values: Floats, edges: Floats) -> Array:
-    """Return how many of a few edges each value reaches, which is quicker than a search."""
+    """Return each value's bin index. With few edges, this is faster than `searchsorted`."""
     codes = np.zeros(len(values), np.uint8)
     for edge in edges:
         codes += values >= edge

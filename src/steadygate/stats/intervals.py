@@ -1,4 +1,4 @@
-"""One interval for any statistic, and one for any paired difference, with no resampling.
+"""Closed-form confidence intervals for a statistic or for a paired difference of two.
 
 Proportions get score intervals. Everything else gets the delta method with two small-sample
 corrections: Student's t on the variance's own degrees of freedom, and a longer arm on the side
@@ -41,9 +41,9 @@ ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Interval:
-    """An estimate. An end that the data cannot bound is infinite.
+    """An estimate with its confidence interval. An end that the data cannot bound is infinite.
 
-    `rough` marks an interval that rests on too little to be sure of its level.
+    `rough` means that there is too little data to be sure of the stated coverage.
     """
 
     value: float
@@ -71,13 +71,12 @@ class Interval:
 
 @dataclass(frozen=True)
 class Scale:
-    """What an interval must know about its statistic.
+    """The range of a statistic and the amount of data behind it, which its interval needs.
 
-    `support` is the number of rows that it rests on, which for a metric that needs every class
-    is the smallest class. `reach` is how far it could move if all of them were different; it
-    gives a flawless sample its width. `textbook` names the normal interval that the delta method
-    reproduces for this statistic. `grain` is how far one row of a small class can move it, and
-    `thin` says that some class is too small to vouch for any interval.
+    `support` counts the rows behind it (of the smaller class, for a per-class metric). `reach` is
+    how far it could move if every row changed, and sets the width when the variance is 0.
+    `textbook` names the equivalent standard interval, such as DeLong's. `grain` is how far one row
+    of a small class can move it. `thin` means that some class is too small for a reliable interval.
     """
 
     bounds: Bounds
@@ -135,9 +134,9 @@ def compare(
 
 
 def divide_intervals(top: Interval, bottom: Interval, correlation: float) -> Interval:
-    """Return the interval of top / bottom, where bottom is positive.
+    """Return the interval of the ratio top / bottom, where bottom is positive.
 
-    This is Fieller's method on the arms of the two intervals (Donner and Zou 2012), so the
+    This is Fieller's method applied to the two intervals' limits (Donner and Zou 2012), so the
     ratio's interval excludes 0 exactly when the top's does.
     """
 
@@ -170,9 +169,9 @@ def divide_intervals(top: Interval, bottom: Interval, correlation: float) -> Int
 
 
 def _combine_shares(mean: MeanOfShares, std_error: float, level: Level) -> Interval:
-    """Add each share's own arms in squares (Zou and Donner 2008).
+    """Combine per-class Wilson intervals into one for their mean (MOVER; Zou and Donner 2008).
 
-    A tiny class that was never hit may raise the mean, but cannot lower it.
+    A tiny class with no correct predictions widens the interval upwards only.
     """
     pairs = zip(mean.shares.tolist(), mean.rows.tolist(), strict=True)
     arms = [np.subtract(wilson(share, rows, level.z), share) for share, rows in pairs if rows]
@@ -195,14 +194,14 @@ def _delta(
     if math.isinf(std_error):
         down = up = math.inf
     elif flat:
-        # The share of rows that could differ without one having been seen.
+        # With no variance, use the upper bound on the rate of an event never observed.
         unseen = wilson(0.0, _count_units(sample, scale), level.z)[1]
         down = up = unseen * scale.reach
     else:
         quantile = level.t(spread.freedom)
         down = std_error * _stretch(quantile, -spread.skew)
         up = std_error * _stretch(quantile, spread.skew)
-    # Rows that a small class did not happen to show leave no trace in the variance.
+    # A small class's variance misses errors that were not sampled, so set a minimum width.
     floor = level.z**2 * scale.grain
     thin = scale.thin or scale.support < TRUSTED_ROWS or max(down, up) < floor
     down, up = max(down, floor), max(up, floor)
@@ -269,7 +268,7 @@ def _compare_proportions(
 def _effective_rows(
     row_variance: float, spread: Spread, sample: Sample, among: Bools, level: Level
 ) -> float:
-    """Return how many plain rows would be as precise (Korn and Graubard 1998)."""
+    """Return the effective sample size under weights and clustering (Korn and Graubard 1998)."""
     if sample.simple:
         return sample.count_rows(among)
     if math.isinf(spread.variance):
@@ -294,7 +293,7 @@ def _is_rough(spread: Spread, sample: Sample) -> bool:
     units = [(by.size, FEWEST_BLOCKS if by.serial else TRUSTED_GROUPS) for by in sample.clusterings]
     if sample.lopsided or spread.persistent or any(size < fewest for size, fewest in units):
         return True
-    # Student's t allows for few units, but not for a few that dwarf the rest.
+    # Student's t corrects for few clusters, but not for a few that dominate the variance.
     return spread.freedom < min([TRUSTED_FREEDOM, *((size - 1) / 2 for size, _ in units)])
 
 

@@ -1,4 +1,4 @@
-"""How intervals are made, and the quantiles that follow from their level."""
+"""The confidence level, and its normal and Student's t quantiles."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ from scipy.special import ndtri, stdtrit
 
 @dataclass(frozen=True)
 class Level:
-    """A confidence level and the method for proportions. A `bare` one asks for values alone."""
+    """A confidence level and the interval method for proportions. `bare` skips the intervals."""
 
     confidence: float = 0.95
     proportions: str = "wilson"

@@ -14,7 +14,7 @@ def wilson(share: float, rows: float, z: float) -> tuple[float, float]:
 
 
 def clopper_pearson(share: float, rows: float, z: float) -> tuple[float, float]:
-    """Return the exact interval of Clopper and Pearson (1934), which errs wide."""
+    """Return the exact (conservative) interval of Clopper and Pearson (1934)."""
     hits, misses, tail = share * rows, (1 - share) * rows, ndtr(-z)
     low = betaincinv(hits, misses + 1, tail) if share > 0 else 0.0
     high = betaincinv(hits + 1, misses, 1 - tail) if share < 1 else 1.0
@@ -54,7 +54,7 @@ def _tango_high(won: float, lost: float, rows: float, z: float) -> float:
     inside, outside = (won - lost) / rows, 1.0
     for _ in range(44):
         difference = (inside + outside) / 2
-        # The most likely share of lost rows, were this the true difference.
+        # The maximum-likelihood share of lost rows, if this were the true difference.
         linear = (2 * rows - won + lost) * difference - won - lost
         discriminant = linear * linear + 8 * rows * lost * difference * (1 - difference)
         lost_share = (math.sqrt(max(discriminant, 0.0)) - linear) / (4 * rows)
@@ -67,6 +67,6 @@ def _tango_high(won: float, lost: float, rows: float, z: float) -> float:
 
 
 def mcnemar(won: float, lost: float) -> float:
-    """Return the exact two-sided p-value for won and lost rows being equally likely."""
+    """Return the two-sided p-value of McNemar's exact test on the discordant rows."""
     fewer, more = sorted((won, lost))
     return min(1.0, 2 * float(betainc(more, fewer + 1, 0.5))) if more else 1.0

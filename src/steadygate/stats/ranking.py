@@ -1,4 +1,4 @@
-"""Scores sorted once, and the rank statistics that follow, each with its influence values."""
+"""Rank statistics (ROC AUC, average precision, Spearman, top-k) and their influence values."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from steadygate.stats.statistic import Statistic, UndefinedError
 
 @dataclass(frozen=True)
 class Ranking:
-    """Each row's level among the distinct scores, the highest score first."""
+    """Each row's dense rank (`level`, 0 for the highest score), and the weight at each rank."""
 
     sample: Sample
     level: Ints
@@ -42,9 +42,9 @@ class Ranking:
         return sum_by(self.level, self.sample.weigh(terms), len(self.weights))
 
     def average_over_places(self, accumulated: Callable[[Floats], Floats], last: float) -> Floats:
-        """Give each row its level's mean of a function of place that is 0 past the `last` place.
+        """Return a function of rank position for each row, averaged over tied rows.
 
-        `accumulated` is that function's integral. Tied rows share their places evenly.
+        `accumulated` is the function's integral. The function is 0 beyond position `last`.
         """
         ends = np.cumsum(self.weights)
         reached = int(np.searchsorted(ends, last)) + 1
@@ -56,7 +56,7 @@ class Ranking:
 
 @dataclass(frozen=True)
 class CutOffs:
-    """One class against the rest, at every cut-off of its score."""
+    """One-vs-rest ROC and precision-recall statistics, over every score threshold."""
 
     ranking: Ranking
     positive: Bools
@@ -108,7 +108,7 @@ class CutOffs:
 
 
 def spearman(first: Ranking, second: Ranking) -> tuple[float, Floats]:
-    """Return the correlation of mid-ranks, and influence that allows for the ranks moving too."""
+    """Return Spearman's correlation and its influence values, which include shifts in rank."""
     if min(len(first.weights), len(second.weights)) < 2:
         raise UndefinedError("one model gives every row the same score")
     sample = first.sample
@@ -129,7 +129,7 @@ def spearman(first: Ranking, second: Ranking) -> tuple[float, Floats]:
 
 
 def top_overlap(first: Ranking, second: Ranking, top: float) -> Statistic:
-    """Return the share of the `top` places that both rankings give to the same rows."""
+    """Return the share of the `top` highest-ranked rows that the two rankings have in common."""
     sample = first.sample
     inside = [side.average_over_places(lambda place: place, top) for side in (first, second)]
     influence = np.minimum(*inside)
@@ -144,7 +144,7 @@ def top_overlap(first: Ranking, second: Ranking, top: float) -> Statistic:
 
 
 def top_ndcg(ideal: Ranking, actual: Ranking, relevance: Floats, top: float) -> Statistic:
-    """Return the discounted relevance in the `top` places, as a share of the ideal order's."""
+    """Return NDCG at `top`: the discounted cumulative gain, divided by that of the ideal order."""
     sample = ideal.sample
     places = np.arange(math.ceil(top) + 1)
     accumulated = np.concatenate([[0.0], np.cumsum(1 / np.log2(places[1:] + 1))])
@@ -155,8 +155,8 @@ def top_ndcg(ideal: Ranking, actual: Ranking, relevance: Floats, top: float) -> 
     listed = best > 0
     if not relevance[listed].any():
         raise UndefinedError("the baseline gives every row the same score")
-    # Both orders hand out the same discounts, so a row counts only by its lead over the one it
-    # displaces.
+    # Both orders use the same discounts, so subtracting the lowest listed relevance keeps the
+    # total, and makes each row's influence relative to the row that it displaces.
     regret = (best - got) * (relevance - relevance[listed].min())
     return 1.0 - sample.total(regret) / sample.total(best * relevance)
 

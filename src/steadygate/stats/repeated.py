@@ -1,4 +1,4 @@
-"""What the scores of splits that share rows say: their mean's uncertainty, and their shape."""
+"""Statistics of scores from repeated train/test splits: the mean's interval, outliers and peaks."""
 
 import math
 from collections.abc import Sequence
@@ -21,9 +21,9 @@ EXTREME = Level(0.99)
 
 @dataclass(frozen=True)
 class Series:
-    """One measure on each split of a pool of `rows`, with NaN where it has no value.
+    """One measure's value on each split of a dataset of `rows` rows, with NaN where undefined.
 
-    Each split's `tilts` say how far chance in each class's share of the pool could move it.
+    `tilts` holds, per split and class, how far sampling error in the class's share moves the value.
     """
 
     values: Floats
@@ -52,7 +52,7 @@ class Series:
 
 
 def corrected_mean(series: Series, bounds: Bounds, level: Level) -> Interval:
-    """Return the interval of Nadeau and Bengio (2003), with a two-sided p-value against 0.
+    """Return the corrected resampled t interval (Nadeau and Bengio 2003), and its p-value.
 
     The usual s / sqrt(J) shrinks to nothing as splits are added, though the rows stay the same.
     Stratified splits hide the chance in the class balance, so its variance is added back.
@@ -64,7 +64,7 @@ def corrected_mean(series: Series, bounds: Bounds, level: Level) -> Interval:
     arm, flat = level.t(freedom) * std_error, std_error <= 1e-12 * abs(mean)
     p_value = float(mean == 0) if flat else 2 * float(stdtr(freedom, -abs(mean) / std_error))
     if flat:
-        # The share of rows that could differ without one having been seen.
+        # With no variance, use the upper bound on the rate of an event never observed.
         arm = wilson(0.0, series.rows, level.z)[1] * max(abs(mean), 1)
     low, high = max(mean - arm, bounds[0]), min(mean + arm, bounds[1])
     return Interval(mean, low, high, "nadeau-bengio", std_error, p_value, rough=flat)
@@ -80,9 +80,9 @@ def find_outliers(scores: Floats) -> Ints:
 
 
 def has_two_peaks(scores: Floats, grain: float) -> bool:
-    """Whether one cut explains more of the variance than it could for one bell-shaped peak.
+    """Whether the scores are bimodal, judged by the variance that the best two-way cut explains.
 
-    It explains 2/π of a normal distribution's. Peaks under three `grain`s apart are only steps.
+    For a normal distribution that is 2/π. Peaks within three `grain`s are put down to discreteness.
     """
     size, ordered = len(scores), np.sort(scores - scores.mean())
     if size < FEWEST_FOR_PEAKS or not ordered.any():
@@ -108,7 +108,7 @@ def has_settled(scores: Floats, latest: int) -> bool:
 
 
 def complete(series: Series, more: int, shift: int, wide: bool) -> Series:
-    """Return the series with `more` splits, from an extreme of what those so far allow."""
+    """Extend the series by `more` synthetic splits, with an extreme but plausible mean and std."""
     if len(scores := series.known) < 2:
         return series
     freedom, std, tail = len(scores) - 1, scores.std(ddof=1), (1 - EXTREME.confidence) / 2

@@ -1,4 +1,4 @@
-"""The paired bootstrap and permutation, for what the delta method does not serve."""
+"""The paired bootstrap and permutation test, for metrics that the delta method cannot handle."""
 
 import math
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from steadygate.stats.intervals import TRUSTED_GROUPS, Interval
 from steadygate.stats.level import Level
 from steadygate.stats.sample import Clustering, Sample
 
-# A larger table is resampled at this size and the spread scaled down (Bickel et al. 1997).
+# Larger tables use the m-out-of-n bootstrap at these sizes (Bickel et al. 1997).
 AMPLE_ROWS, AMPLE_CLASS_ROWS, AMPLE_UNITS = 20_000, 50, 200
 MOST_UNDEFINED, MOST_SKEW = 0.01, 0.5
 
@@ -32,7 +32,7 @@ class Resampler:
         self._thin = sample.lopsided or min(self.units, smallest) < TRUSTED_GROUPS
 
     def draw(self) -> Iterator[Ints]:
-        """Yield the rows of each resample. A class that one lacks gets a row back."""
+        """Yield the row indices of each resample, adding one row of any class that it missed."""
         rng = np.random.default_rng(self._seed)
         order, sizes = np.argsort(self._unit, kind="stable"), np.bincount(self._unit)
         ends = np.cumsum(sizes)
@@ -47,7 +47,7 @@ class Resampler:
             yield rows
 
     def sign_test(self, differing: Bools) -> float:
-        """Return the least p-value that the units with such rows could give."""
+        """Return the smallest possible sign-test p-value, given the units with `differing` rows."""
         return min(2.0 ** (1 - len(np.unique(self._unit[differing]))), 1.0)
 
     def swap(self) -> Iterator[Bools]:
@@ -68,7 +68,7 @@ class Resampler:
         tail = ndtr(-widening * level.t(freedom))
         down, up = np.quantile(moves, [tail, 1 - tail])
         std_error = float(moves.std(ddof=1)) * widening
-        # Counting draws could not reach the small levels that many slices call for.
+        # Use Student's t: a p-value counted from draws is too coarse to correct for many slices.
         p_value = 2 * float(stdtr(freedom, -abs(value) / std_error))
         rough = self._thin or len(defined) < (1 - MOST_UNDEFINED) * len(draws)
         rough |= abs(((moves - moves.mean()) ** 3).mean()) > MOST_SKEW * moves.std() ** 3

@@ -1,4 +1,4 @@
-"""How the rows were sampled: their weights, and which of them move together."""
+"""The sampling design: row weights, and clustering by group or by block of time."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Clustering:
 
 
 def _cut_time(times: Ints) -> Ints:
-    """Number the parts of a few long blocks, since short ones would not outlast the dependence."""
+    """Return each row's sub-block of time. Blocks are few and long, to outlast autocorrelation."""
     blocks = min(max(math.isqrt(len(times)) // 3, FEWEST_BLOCKS), MOST_BLOCKS)
     _, moment = renumber(times)
     rows = np.bincount(moment)
@@ -45,7 +45,7 @@ def _cut_time(times: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class Sample:
-    """Entries, each one row or several rows that a statistic cannot tell apart.
+    """The weights and clusters of a sample's entries. An entry is a row, or identical rows merged.
 
     `weight` is each entry's total weight and `rows` its number of rows; absent, they are 1.
     `powers` holds each entry's sums of its rows' weights squared, cubed and to the fourth.
@@ -105,7 +105,7 @@ class Sample:
 
     @cached_property
     def lopsided(self) -> bool:
-        """Whether a few rows or groups carry so much weight that any variance rests on them."""
+        """Whether a few rows or groups carry enough weight to make the variance unreliable."""
         pairs = zip(self.clusterings, self.unit_shares, strict=True)
         sums = [(dot(shares, shares), (shares**4).sum()) for by, shares in pairs if not by.serial]
         if self.weighted and self.powers:

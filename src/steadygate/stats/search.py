@@ -1,4 +1,4 @@
-"""Finds the one or two conditions whose rows have the lowest total gain for their number."""
+"""Beam search for the segment, defined by one or two conditions, where the gain is lowest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from steadygate.stats.arrays import Array, Bools, Floats, Ints
 
 MOST_CODES = 32
 BEAM = 5
-# A second condition, or a second end of a range, must raise the evidence by this much.
+# A second condition, or a second bound on a range, must raise the score by this factor.
 SECOND_CONDITION, SECOND_END = 1.15, 1.07
-# In standard errors. Anything weaker would not be confirmed on as many other rows.
+# In standard errors. A weaker segment is unlikely to be confirmed on the held-out rows.
 PROMISING = 3.0
 
 
@@ -31,7 +31,7 @@ class Condition:
 def find_worst(
     codes: Sequence[Array], ordered: Bools, gains: Floats, rows: Ints, fewest: int
 ) -> tuple[Condition, ...]:
-    """Search these rows by a beam of first conditions. The code MOST_CODES meets none."""
+    """Return the worst segment's conditions, or none. The code MOST_CODES matches no condition."""
     firsts = _rank(codes, ordered, gains, rows, fewest)
     if not firsts:
         return ()

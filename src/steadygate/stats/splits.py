@@ -1,4 +1,4 @@
-"""Splits of a pool of rows into training and test rows, as a side for each row."""
+"""Train/test splits, each an array that marks every row UNUSED, TRAIN, TEST or AHEAD."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,13 +7,13 @@ import numpy as np
 
 from steadygate.stats.arrays import Array, Bools, Floats, Ints, count_within, renumber
 
-# Rows AHEAD are predicted and not scored, so that two fits in a row can be compared on them.
+# AHEAD rows are in the next time window: predicted, not scored, to compare consecutive fits.
 UNUSED, TRAIN, TEST, AHEAD = 0, 1, 2, 3
 
 
 @dataclass(frozen=True)
 class Windows:
-    """Forward-only test windows after the `first` share of rows, each `gap` moments on."""
+    """Time-series splits that test after the `first` share of rows. `gap` counts timestamps."""
 
     times: Ints
     first: float = 0.5
@@ -23,7 +23,7 @@ class Windows:
 
 @dataclass(frozen=True)
 class Splitter:
-    """Stratified random splits, or repeated `folds`, or `windows`; of whole `groups` if given.
+    """Makes random, repeated k-fold or time-series splits, optionally stratified or by group.
 
     With windows and groups, a split trains on the past of some groups and tests on the future of
     the others.
@@ -84,7 +84,7 @@ class Splitter:
 
     @cached_property
     def _units(self) -> tuple[Ints, Ints]:
-        """Each row's unit, and each unit's stratum. That of a group is its rarest class."""
+        """Each row's unit (itself or its group), and each unit's stratum (its rarest class)."""
         strata = np.zeros(self.rows, np.intp) if self.strata is None else self.strata
         if self.groups is None:
             return np.arange(self.rows), strata
@@ -102,7 +102,7 @@ class Splitter:
         if self.folds:
             held_out[order[index % self.folds :: self.folds]] = True
         elif self.groups is not None:
-            # Groups are few, so even steps through the strata keep their share as rounding cannot.
+            # Sample systematically: with few groups, rounding per stratum would skew the share.
             quota = min(max(round(size * self.test_share), 1), size - 1)
             held_out[order[((np.arange(quota) + rng.random()) * size / quota).astype(int)]] = True
         else:
@@ -113,7 +113,7 @@ class Splitter:
 
     @cached_property
     def _timeline(self) -> tuple[Ints, Floats, Ints]:
-        """Each row's moment; each moment's share of rows before it, and its window or below 0."""
+        """Each row's time index; each time's share of earlier rows, and its window (or < 0)."""
         windows = self.windows or Windows(np.zeros(self.rows, np.intp))
         _, moment = renumber(windows.times)
         rows = np.bincount(moment)

@@ -1,4 +1,4 @@
-"""The sampling spread of any statistic, from its influence values and the sample's design."""
+"""The sampling variance and skewness of a statistic, from its influence values."""
 
 import math
 import sys
@@ -18,7 +18,7 @@ LARGEST_FOURTH = 1e250
 class Spread:
     """A statistic's variance and skewness, and the degrees of freedom behind that variance.
 
-    It is `persistent` if rows depend on each other for too long for the blocks of time.
+    `persistent` means that autocorrelation outlasts the time blocks, so the variance may be low.
     """
 
     variance: float
@@ -47,7 +47,7 @@ def measure_spread(statistic: Statistic, sample: Sample) -> Spread:
     if sample.block_parts is not None:
         sums = sum_by(sample.block_parts, weighed, 0)
         lasting = dot(sums[1:], sums[:-1]) > PERSISTENT_CORRELATION * dot(sums, sums)
-        # Few blocks hide slow drift between them, but not how alike the rows within a part are.
+        # Slow drift is hard to see in few blocks, so also test correlation within sub-blocks.
         alike = dot(sums, sums) / max(sample.row_count / len(sums), FEWEST_PART_ROWS)
         widest = replace(widest, persistent=lasting or alike > ALIKE_CORRELATION * by_row.variance)
     if len(spreads) == 1 or math.isinf(widest.variance):
@@ -109,7 +109,7 @@ def count_effective_units(sample: Sample, among: Bools) -> float:
 
 
 def measure_bin_variances(sample: Sample, bins: Ints, size: int, terms: Floats) -> Floats:
-    """Return the variance of each bin's total, were the terms' true mean 0."""
+    """Return the variance of each bin's total, assuming that the terms have mean 0."""
     square = terms * terms
     variances = sum_by(bins, square if sample.powers is None else square * sample.powers[0], size)
     for by in sample.clusterings:

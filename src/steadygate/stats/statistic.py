@@ -1,4 +1,4 @@
-"""A value that knows how each row moves it.
+"""Automatic differentiation of metrics with respect to row weights, for the delta method.
 
 Every metric is a smooth function of weighted totals. Writing that function with `Statistic`
 operands carries the chain rule along, so one definition yields the value and its influence
@@ -21,9 +21,9 @@ class UndefinedError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Total:
-    """A weighted sum of `terms` (1 if absent), kept apart for each of `bins` if present.
+    """A weighted sum of `terms` (default 1), or one sum per bin if `bins` is given.
 
-    `bias` is how far noise alone may have raised it.
+    `bias` estimates its upward bias from sampling noise.
     """
 
     terms: Array | None = None
@@ -50,7 +50,7 @@ class Statistic:
         return Statistic(value, {Total(influence, bias=bias): 1.0})
 
     def chain(self, value: Any, slope: Any) -> Statistic:
-        """Apply a function, given its value and slope here."""
+        """Apply a function by the chain rule, given its value and derivative at this point."""
         return Statistic(value, {total: slope * part for total, part in self.gradient.items()})
 
     def __add__(self, other: Operand) -> Statistic:
@@ -97,13 +97,13 @@ class Statistic:
         return influence
 
     def bias(self) -> tuple[float, float]:
-        """Return how far noise alone may have raised the value, and how far lowered it."""
+        """Return the estimated upward and downward bias from sampling noise."""
         shifts = [slope * total.bias for total, slope in self.gradient.items() if total.bias]
         return sum(max(shift, 0.0) for shift in shifts), sum(max(-shift, 0.0) for shift in shifts)
 
 
 class Proportion(Statistic):
-    """The share of `hits` `among` some entries, which has better intervals than most."""
+    """A binomial proportion: the share of `hits` among the entries marked in `among`."""
 
     def __init__(self, ratio: Statistic, hits: Bools, among: Bools) -> None:
         super().__init__(ratio.value, ratio.gradient)
@@ -112,7 +112,7 @@ class Proportion(Statistic):
 
 
 class MeanOfShares(Statistic):
-    """The mean of independent `shares`, each of so many `rows`. A share of no rows is exact."""
+    """The mean of independent proportions (`shares`) of `rows` rows each. Zero rows means exact."""
 
     def __init__(self, mean: Statistic, shares: Floats, rows: Floats) -> None:
         super().__init__(mean.value, mean.gradient)

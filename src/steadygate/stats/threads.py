@@ -1,4 +1,4 @@
-"""Runs independent array work side by side, which NumPy allows by releasing the interpreter."""
+"""Runs independent array jobs in threads, which works because NumPy releases the GIL."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 def run_all(jobs: Iterable[Callable[[], Result]], cells: int) -> list[Result]:
-    """Return the jobs' results in order. Over few `cells`, threads would save nothing."""
+    """Return the jobs' results in order. Small inputs (few `cells`) run without threads."""
     if cells < FEWEST_CELLS:
         return list(map(call, jobs))
     with ThreadPoolExecutor(THREADS) as pool:

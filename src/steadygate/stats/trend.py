@@ -7,7 +7,7 @@ import numpy as np
 
 
 def rate_rise(values: Sequence[float]) -> float:
-    """Return the exact chance that a random order would rise as steadily. A tie is half a fall."""
+    """Return the exact one-sided p-value for an upward trend. A tie counts as half a decrease."""
     falls = sum(
         (later < earlier) + (later == earlier) / 2 for earlier, later in combinations(values, 2)
     )

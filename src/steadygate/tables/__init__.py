@@ -1,1 +1,1 @@
-"""Reads tables as people save them, and hands out their columns as arrays."""
+"""Reads CSV, Parquet, JSON Lines, spreadsheets and DataFrames, and returns columns as arrays."""

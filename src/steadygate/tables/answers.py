@@ -1,4 +1,4 @@
-"""What a source says about each row, before it is known what the task and its classes are."""
+"""Raw predictions from a model or a file, before the task and its classes are known."""
 
 from dataclasses import dataclass
 
@@ -11,12 +11,12 @@ FIX_PREDICTIONS = "Every row needs a finite prediction."
 
 @dataclass(frozen=True)
 class Answers:
-    """One model's answers, in one of two forms.
+    """One model's raw predictions, in one of two forms.
 
     A bare `column` may hold labels, scores or numbers. Otherwise there are `classes`, with
-    `labels`, with `scores` of a `kind` in a column for each class, or with both. Classes are
-    `anonymous` if they are only the numbers of those columns. `label` opens a sentence. They are
-    `live` if a model gave them in this run.
+    `labels`, per-class `scores` of some `kind`, or both. `anonymous` classes are only column
+    indices. `label` names the source in messages. `live` means that a model made the predictions in
+    this run.
     """
 
     label: str

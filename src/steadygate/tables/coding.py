@@ -1,4 +1,4 @@
-"""A feature column as a few codes for the segment search, and a range of those codes in words."""
+"""Bins feature columns into integer codes for the segment search, and describes code ranges."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,9 +18,9 @@ GLANCED_ROWS = 2000
 
 @dataclass(frozen=True)
 class Coding:
-    """Ranges between `edges`, or the text `values`, or with neither the missing numbers.
+    """One binning of a column: by numeric `edges`, by text `values`, or else by missingness.
 
-    `discrete` lists the numbers of a column that has only one in each range.
+    `discrete` lists the column's values if each bin holds exactly one.
     """
 
     name: str
@@ -63,7 +63,7 @@ class Coding:
 
 
 def code_column(name: str, whole: Column, rows: Ints | None) -> Iterator[tuple[Coding, Array]]:
-    """Yield the ways to cut a column, each with the codes of these rows. An id or text has none."""
+    """Yield each binning of a column with the codes of `rows`. IDs and free text yield none."""
     if whole.is_nested:
         return
     # A CSV file's cells are all text, so only their content tells numbers from categories.

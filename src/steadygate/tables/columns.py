@@ -220,7 +220,7 @@ class Column:
 
 
 def list_date_layouts(texts: pd.Series) -> list[str]:
-    """Return the layouts that read every text as a date: ISO 8601, or else day or month first."""
+    """Return the date formats that parse every text: ISO 8601, or else day or month first."""
     import pandas as pd
     from pandas.tseries.api import guess_datetime_format
 

@@ -1,4 +1,4 @@
-"""Delimited text. Every cell is kept as written until something asks for its type."""
+"""Reads CSV and other delimited text. Cells stay strings until a type is asked for."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ class TextTable(ArrowTable):
 
         columns = {place: _as_numbers(self.column_at(place).cells) for place in places}
         if others := [place for place, numbers in columns.items() if numbers is None]:
-            # Only pandas knows exactly how pandas would type these cells.
+            # Round-trip through read_csv, to infer the same dtypes as pandas did in training.
             text = io.BytesIO()
             cells = [self.column_at(place).cells for place in others]
             arrow_csv.write_csv(pa.table(cells, list(map(str, others))), text)
@@ -103,7 +103,7 @@ class TextTable(ArrowTable):
 
 
 def read_delimited(name: str, content: bytes, expected: Sequence[str]) -> TextTable:
-    """Read text whose header is the first line to name the most `expected` columns."""
+    """Read a table. Its header is the first line that names the most `expected` columns."""
     content = to_utf8(name, content)
     layout = find_layout(content, expected)
     if layout is None:

@@ -15,7 +15,7 @@ SAMPLED_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Layout:
-    """The header's `names` and its `line`. The rows begin at the byte `start`.
+    """A text table's delimiter, header `names`, header `line` and first data byte (`start`).
 
     The table is `padded` if a space follows each delimiter.
     """
@@ -28,7 +28,7 @@ class Layout:
 
 
 def find_layout(content: bytes, expected: Sequence[str]) -> Layout | None:
-    """Return the reading whose header names the most `expected` columns, and fits its rows."""
+    """Return the layout whose header names the most `expected` columns and fits the rows."""
     text = content[:SAMPLED_BYTES].decode(errors="ignore")
     wanted = {name.strip().casefold() for name in expected}
     rated = [pair for delimiter in DELIMITERS for pair in _rate_headers(text, delimiter, wanted)]

@@ -41,7 +41,7 @@ def find_overlap(
 
 
 def _encode(*columns: Column) -> Array:
-    """Number the distinct cells of these columns, one column after another."""
+    """Return integer codes for the concatenated columns, with equal cells sharing a code."""
     import pandas as pd
 
     cells: Array
@@ -77,7 +77,7 @@ def _count_decimals(numbers: Floats) -> int:
 
 
 def _is_bookkeeping(codes: Array, pair: tuple[Column, Column]) -> bool:
-    """Whether a column numbers each table's rows, or is a mark that each spells its own way."""
+    """Whether a column is a row counter, or a tag like train/test that the tables never share."""
     if all(
         part.numbers is not None
         and (np.diff(part.numbers) == 1).all()
@@ -92,12 +92,12 @@ def _is_bookkeeping(codes: Array, pair: tuple[Column, Column]) -> bool:
 
 
 def _find_leaks(columns: list[Array], split: int) -> Bools:
-    """Tell copied rows from rows that coincide by chance. Training rows start at `split`.
+    """Return a mask of the validation rows copied from training, whose rows start at `split`.
 
-    A row's chance of a twin is judged from its near misses, which differ in one column, and from
-    how common its cells are. Only twins of unlikely rows count, and only if chance does not
-    explain their number: they are more common between the tables than within the training table,
-    or far more common than near misses, as duplicated records are.
+    A twin is an identical training row. A row's chance of having one is estimated from how common
+    its values are and from its near misses, which differ in one column. Twins count only for rows
+    where that chance is small, and only if there are significantly more of them than expected from
+    the duplicate rate within the training table, or from the near misses.
     """
     rows = sum(_hash(codes, place) for place, codes in enumerate(columns))
     twins = _count_in_training(np.asarray(rows), split)
@@ -106,7 +106,7 @@ def _find_leaks(columns: list[Array], split: int) -> Bools:
     independent, nearby = np.full(len(twins), float(len(twins) - split)), np.zeros(len(twins))
     for place, codes in enumerate(columns):
         sizes = np.bincount(codes)
-        # A pair of twins must not vouch for its own cell being common.
+        # Leave out the row and its twin when estimating how common the value is.
         share = np.maximum(sizes[codes] - 2, (sizes * (sizes - 1.0)).sum() / len(codes)) / len(
             codes
         )
@@ -122,7 +122,7 @@ def _find_leaks(columns: list[Array], split: int) -> Bools:
         return found > 0 and bool(pdtrc(found - 1, expected) < UNLIKELY)
 
     within = (telling & (twins > 1))[split:].sum()
-    # Twins within a table come in pairs, so their rate is taken at its plausible highest.
+    # Use an upper bound on the rate. Twins come in pairs, which doubles the count's variance.
     rate = (within + 3 * np.sqrt(2 * within) + 2) / max(telling[split:].sum(), 1)
     missed = ((nearby >= UNLIKELY) & (twins == 0))[:split].sum()
     by_chance = chance[:split][telling[:split]].sum() + missed / NEAR_MISSES_PER_CHANCE_TWIN

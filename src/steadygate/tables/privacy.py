@@ -1,4 +1,4 @@
-"""Which of a table's values a report may show unasked."""
+"""Decides which values are safe to show in a report when the user did not name their column."""
 
 import re
 from collections.abc import Collection
@@ -11,7 +11,7 @@ _PERSONAL_WORD = re.compile(
     r"subject|person|employee|member|owner|agent|author|doctor|driver|account|login|ip|ssn|iban|"
     r"u?u?id|key|dob|birthday|birthdate"
 )
-# An address, a long number or a first and a last name.
+# An email address, a long number, or a first and last name.
 _PERSONAL_VALUE = re.compile(r"@|(\d\W?){7}|^[A-Z][a-z]+,? [A-Z][a-z]+$")
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d)?")
 
@@ -25,7 +25,7 @@ def names_people(column: str) -> bool:
 
 
 def is_plain_category(column: str, values: Collection[str]) -> bool:
-    """Whether text is plainly a category. Many rows of one value may still be one person's."""
+    """Whether a text column looks like a category and not like personal data."""
     if len(values) > MOST_CATEGORIES or names_people(column):
         return False
     personal = [one for one in values if _PERSONAL_VALUE.search(one) and not _DATE.fullmatch(one)]

@@ -32,8 +32,8 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
 class Table(ABC):
     """Named columns of equal length. `notes` say what was left out in reading them.
 
-    A table that `is_text` has no types, though a spreadsheet marks what is `stored_as_text`. Only a
-    DataFrame `keeps_none` apart from NaN.
+    `is_text` means untyped cells; `stored_as_text` lists a spreadsheet's text-typed columns.
+    `keeps_none` means that None and NaN stay distinct, which is true only of a DataFrame.
     """
 
     is_text = False
@@ -52,7 +52,7 @@ class Table(ABC):
 
     @cached_property
     def named(self) -> dict[int, str]:
-        """The columns by place, less any that pandas wrote for its row index."""
+        """Column names by position, except those that pandas wrote for its row index."""
         pairs = enumerate(self.columns)
         return {place: name for place, name in pairs if not name.startswith(_INDEX_NAMES)}
 

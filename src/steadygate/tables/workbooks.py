@@ -1,4 +1,4 @@
-"""Spreadsheets. As text, a sheet gets the same care over titles and types as any CSV file."""
+"""Reads a spreadsheet by converting it to CSV, to reuse the header and type detection."""
 
 import csv
 import zipfile

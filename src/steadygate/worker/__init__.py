@@ -1,4 +1,4 @@
-"""Loads, runs and retrains models. It stands alone, so it runs under a model's own libraries.
+"""Loads, runs and retrains models. It is self-contained, to run in a model's own environment.
 
-Only relative imports, syntax that Python 3.9 reads, and numpy and pandas of any recent age.
+Use only relative imports and Python 3.9 syntax here, and support older numpy and pandas.
 """

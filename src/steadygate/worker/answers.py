@@ -1,4 +1,4 @@
-"""What a model returns, as a plain answer for the gate."""
+"""Converts a model's output to an `Answer`: a dict of plain arrays to send to the gate."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ MOST_CHOICES_SHOWN = 20
 def from_scores(
     scores: Any, classes: list[Any] | None = None, kind: str = "probabilities"
 ) -> Answer:
-    """Answer with a column of scores for each class, or with only the second class's."""
+    """Build an answer from per-class scores. A 1-D array is the second class's score."""
     scores = np.asarray(scores, float)
     if scores.ndim == 1:
         scores = np.column_stack([1 - scores if kind == "probabilities" else -scores, scores])
@@ -31,20 +31,20 @@ def from_scores(
 
 
 def from_output(output: Any) -> Answer:
-    """Answer for a function that says nothing about what it returns."""
+    """Build an answer from output that could be labels, scores or regression values."""
     parts = _split(output)
     if len(parts) == 1:
         return {"values": plain_array(*parts.values())}
     answer = from_outputs({name: {"values": plain_array(part)} for name, part in parts.items()})
     if all(np.asarray(part).dtype.kind in "fiu" for part in parts.values()):
-        # Only the gate, which has the labels, can tell classes' scores from several amounts.
+        # Only the gate has the labels to tell class scores from multi-output regression.
         scores = np.column_stack([np.asarray(part, float) for part in parts.values()])
         answer["otherwise"] = from_scores(scores, plain_list(parts), "unknown")
     return answer
 
 
 def from_amounts(output: Any, quantiles: Sequence[float] = ()) -> Answer:
-    """Answer for a regressor. Its outputs are named by its `quantiles`, if it has several."""
+    """Build a regressor's answer. Several outputs are named after its `quantiles`, if any."""
     parts = _split(output)
     if len(parts) == 1:
         return from_output(output)

@@ -21,19 +21,19 @@ _XGBOOST_TYPES = dict(
     enumerate(["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"], 9)
 )
 PROBED_ROWS, PROBED_VALUES = 200, 2000
-# In percent. Predictions on some hundred rows are sure to show a feature of this importance.
+# In percent. A feature this important is sure to change some of a few hundred predictions.
 NOTICEABLE_IMPORTANCE = 2.0
 
 
 def real_names(names: Any) -> list[str] | None:
-    """Return feature names, unless the library made them up."""
+    """Return the feature names, or None if they are auto-generated, like `Column_0`."""
     texts = [str(name) for name in names]
     made_up = all(text in {f"Column_{place}", str(place)} for place, text in enumerate(texts))
     return None if made_up else texts
 
 
 def categories_of(estimator: Any) -> dict[int, list[Any] | None]:
-    """Return the categoricals that an estimator takes directly from its DataFrame."""
+    """Return the categories of each natively handled categorical feature, by column index."""
     package = package_of(estimator)
     if package == "xgboost":
         return _xgboost_categories(estimator.get_booster())
@@ -51,7 +51,7 @@ def categories_of(estimator: Any) -> dict[int, list[Any] | None]:
 
 
 def leave_open_if_unplaced(model: Adapter, booster: Any) -> Adapter:
-    """Leave it to the gate to find the columns of categories that LightGBM's trees do not show."""
+    """Pass LightGBM's category lists on as `loose_levels` if their columns are unknown."""
     lists = getattr(booster, "pandas_categorical", None) or []
     if lists and not model.categoricals:
         model.types, model.loose_levels = {}, [(None, known) for known in lists]
@@ -59,7 +59,7 @@ def leave_open_if_unplaced(model: Adapter, booster: Any) -> Adapter:
 
 
 def recorded_names(estimator: Any) -> Any:
-    """Return the names that a wrapper's booster has, which older wrappers do not pass on."""
+    """Return the underlying booster's feature names, which older sklearn wrappers do not expose."""
     package = package_of(estimator)
     if package == "xgboost" and hasattr(estimator, "_Booster"):
         return estimator.get_booster().feature_names
@@ -154,15 +154,15 @@ def load_catboost(path: str) -> Any:
 
 
 def predict_with_catboost(model: Any, features: Any) -> Answer:
-    """Answer for CatBoost's general class, whose `predict` gives margins and not labels."""
+    """Predict with the base `CatBoost` class, whose `predict` gives margins and not labels."""
     scores = model.predict(features, prediction_type="Probability")
     return from_scores(scores, plain_list(model.classes_))
 
 
 def find_catboost_unseen(model: Any, frame: pd.DataFrame) -> Unseen:
-    """Yield each column that the model relies on, and of which it knows no value.
+    """Yield each important categorical column in which every value is new to the model.
 
-    CatBoost keeps only hashes of its categories, so it is asked what it makes of a made-up one.
+    CatBoost stores only hashes of categories, so test whether a made-up one changes any prediction.
     """
     importances = model.get_feature_importance() if model.get_cat_feature_indices() else ()
     for place in model.get_cat_feature_indices() if np.ndim(importances) else ():
@@ -230,7 +230,7 @@ def _lightgbm_categories(booster: Any) -> dict[int, list[Any] | None]:
     columns = list(enumerate(ranges[1].split())) if ranges else []
     for pool in ([column for column in columns if column[0] in listed], columns):
         places = assign(pool, 1)
-        # The lists are in the columns' order, so they are placed for certain if both ends agree.
+        # The lists are in column order, so the match is unique if both directions give the same.
         if None not in places and places == assign(pool, -1):
             return {place: known for place, known in zip(places, lists) if place is not None}
     return {}

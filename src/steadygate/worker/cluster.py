@@ -51,7 +51,7 @@ class Cluster:
         for module in [sys.modules[__name__.rpartition(".")[0]], *modules]:
             cloudpickle.register_pickle_by_value(module)
         versions = {name: sys.modules[name].__version__ for name in DECISIVE if name in sys.modules}
-        # Each task carries its own rows: what is scattered beforehand dies with its worker.
+        # Send the rows with each task, because scattered data is lost if its worker dies.
         parcels = (
             _Parcel(cloudpickle.dumps(partial(_run_checked, versions, cloudpickle.dumps(task))))
             for task in tasks
@@ -70,7 +70,7 @@ class Cluster:
 
 
 class _Parcel:
-    """Arrives as a call of the standard library's, which is all that a scheduler must import."""
+    """A task that unpickles through `pickle.loads`, so the scheduler needs no Steadygate."""
 
     def __init__(self, content: bytes) -> None:
         self._content = content

@@ -93,7 +93,7 @@ def _adapt_estimator(estimator: Any) -> Adapter:
 
 
 def _learn_from(reader: Any, places: list[int | None], model: Adapter) -> None:
-    """Record what an inner estimator knows of the features that it gets unchanged."""
+    """Record on `model` the types and categories of the features that reach `reader` unchanged."""
     categories = boosters.categories_of(reader)
     encoded = dict(enumerate(reader.categories_)) if is_encoder(reader) else {}
     types = _list_types(reader, len(places))
@@ -175,7 +175,7 @@ def _score(estimator: Any, features: Any, classes: list[Any]) -> tuple[Any, str]
 
 
 def _split_targets(labels: Any, scores: Any, kind: str, classes: Any) -> Answer:
-    """Answer for a classifier of several targets, which are known by their numbers."""
+    """Build a multi-output classifier's answer, with each output named by its index."""
     outputs = {}
     for place, column in enumerate(labels.T):
         own = plain_list(classes[place]) if np.ndim(classes[0]) else [0, 1]
@@ -205,7 +205,7 @@ def _scores_pairs(estimator: Any, classes: list[Any]) -> bool:
 
 
 def classes_of(estimator: Any) -> list[Any] | None:
-    """Return a classifier's classes; of several targets, those of the first."""
+    """Return a classifier's classes (of its first output, if it has several), or None."""
     classes = getattr(estimator, "classes_", None)
     if classes is None or not len(classes):
         return None

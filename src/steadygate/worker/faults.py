@@ -1,4 +1,4 @@
-"""A failure that the worker can explain."""
+"""The worker's error type, and helpers for wording its messages."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Any
 
 
 class ModelError(Exception):
-    """The message continues a sentence that names the model. `detail` quotes the model."""
+    """A model failure. `message` follows the model's name; `detail` is the model's own error."""
 
     def __init__(self, message: str, detail: str | None = None) -> None:
         super().__init__(message)

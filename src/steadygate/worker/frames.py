@@ -1,4 +1,4 @@
-"""A DataFrame as plain arrays, so that each side may have its own version of pandas."""
+"""Serialises a DataFrame as plain arrays, so gate and worker can use different pandas versions."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def _unpack_column(column: dict[str, Any]) -> Any:
 
 
 def pack_cell(value: Any) -> Any:
-    """Return a cell as JSON data. Other than plain types become a list: the kind, the content."""
+    """Return a cell as JSON data. A type that JSON lacks becomes `[kind, content]`."""
     if isinstance(value, np.generic):
         value = pd.Timestamp(value) if isinstance(value, np.datetime64) else value.item()
     if value is None or isinstance(value, (str, int, float)):

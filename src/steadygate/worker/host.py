@@ -32,7 +32,7 @@ UNKNOWN_WIDTH = 1000
 
 
 class Host:
-    """Holds the loaded models and metrics, each in a slot of its own."""
+    """Holds the loaded models and metrics, each under a name called its `slot`."""
 
     def __init__(self) -> None:
         self._models: dict[str, Adapter] = {}
@@ -98,9 +98,9 @@ class Host:
         }
 
     def predict(self, slot: str, features: Any, inspect: bool, on_trial: bool = False) -> Replies:
-        """Predict in batches, so that memory follows the batch and not the table.
+        """Predict in batches, to bound memory use.
 
-        With features that are `on_trial`, a failure only says that they were read wrongly.
+        `on_trial` tests a guess at the feature types, so a failure is returned and not raised.
         """
         model, frame = self._models[slot], _to_frame(features)
         if on_trial:

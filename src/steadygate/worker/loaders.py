@@ -25,7 +25,7 @@ from .project import Project
 Spec = dict[str, Any]
 _DAMAGE = (EOFError, pickle.UnpicklingError, struct.error, zlib.error)
 
-# Data holders of the supported libraries, which skops does not trust by itself. None runs code
+# Data-only types of the supported libraries that skops does not trust by default. None runs code
 # when it is built; a corrupt one can crash the worker, which the gate survives.
 TRUSTED_TYPES = frozenset(
     {
@@ -116,12 +116,12 @@ def _load_skops(spec: Spec) -> Any:
 
 
 def _load_xgboost(spec: Spec) -> Any:
-    # From bytes, XGBoost goes by the content and not by the file's ending.
+    # Given bytes, XGBoost detects the format from the content and not the file extension.
     xgboost = library("xgboost")
     try:
         return xgboost.Booster(model_file=bytearray(Path(spec["path"]).read_bytes()))
     except xgboost.core.XGBoostError as error:
-        # Its later lines quote the file.
+        # Keep only the first line, because the rest quotes the file's content.
         first = str(error).partition("\n")[0][:200]
         raise ModelError(f"cannot be read by XGBoost {xgboost.__version__}.", first) from error
 

@@ -1,4 +1,4 @@
-"""The one shape that every model format is given."""
+"""`Adapter`, the common interface to every model format."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import pandas as pd
 from .answers import Answer
 from .faults import ModelError
 
-# What a model may record of a feature, beside a NumPy dtype. A category is matched as a whole.
+# Feature types, used alongside NumPy dtype names. Unlike TEXT, a CATEGORY is matched whole.
 NUMBER, TEXT, CATEGORY, DATE = "number", "text", "category", "date"
 # Each column's name, with a mask of the rows whose category the model never saw.
 Unseen = Iterable[tuple[str, Any]]
@@ -21,13 +21,13 @@ Unseen = Iterable[tuple[str, Any]]
 
 @dataclass
 class Adapter:
-    """A loaded model, and all that it records about its features.
+    """A loaded model's predict function, and what the model records about its features.
 
     `features` are their names, if known, and `width` is their number. `unused` ones may be absent.
-    By place, `types` says what a feature was in training and `levels` which values it had. The
-    `categoricals` must arrive as pandas categoricals of just those levels. `loose_levels` are a
-    booster's categories whose place is unknown, with their name there if that is known.
-    Classes are `anonymous` if they are only the numbers of a score's columns.
+    `types` and `levels` give the training type and categories, by column index. `categoricals` must
+    be passed as pandas categoricals of exactly those levels. `loose_levels` are (name or None,
+    categories) pairs whose column is unknown. `anonymous` means that classes are only column
+    indices.
     """
 
     predict: Callable[[pd.DataFrame], Answer]
@@ -45,7 +45,7 @@ class Adapter:
     anonymous: bool = False
 
     def prepare(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Make categoricals of just the features that were categoricals in training."""
+        """Cast the features to the numeric and categorical types that they had in training."""
         frame = frame.copy(deep=False)
         for place, kind in self.types.items():
             name = frame.columns[place]
@@ -67,8 +67,8 @@ class Adapter:
         return frame
 
     def find_unseen(self, frame: pd.DataFrame) -> dict[str, Any]:
-        """Return, for each column that has categories, which rows have one that is new."""
-        # An encoder inside a pipeline knows best, since earlier steps may change the cells.
+        """Return, for each categorical column, a mask of the rows with an unseen category."""
+        # Prefer a pipeline's own encoders, since earlier steps may change the values.
         inner = list(self.find_inner_unseen(frame))
         masks = {
             str(frame.columns[place]): flag_unseen(frame.iloc[:, place], known)

@@ -14,7 +14,7 @@ from .model import NUMBER, TEXT, Adapter
 
 OUTLIER_CLASSES = [-1, 1]
 _TYPES = {"float": "float32", "double": "float64", "string": "object"}
-# Operators that move cells about and leave their values alone.
+# Operators that rearrange or cast values without transforming them.
 _MOVING = {"ArrayFeatureExtractor", "Cast", "Concat", "Flatten", "Gather", "Identity", "Reshape"}
 
 
@@ -67,7 +67,7 @@ def load_onnx(path: str) -> Adapter:
 
 
 def _run_in_batches(run: Any, frame: pd.DataFrame, size: int) -> list[Any]:
-    """Run a graph that takes only so many rows. The last row fills up the last batch."""
+    """Run a graph with a fixed batch size, padding the last batch with copies of the last row."""
     batches = [
         run(frame.iloc[np.minimum(np.arange(start, start + size), len(frame) - 1)])
         for start in range(0, len(frame), size)
@@ -101,7 +101,7 @@ def _list_levels(name: str, nodes: Any) -> Iterator[str]:
 def _to_tensor(part: pd.DataFrame, entry: Any, levels: list[str]) -> Any:
     kind = entry.type[len("tensor(") : -1]
     if kind == "string":
-        # A tensor of text has no missing value, so converters spell a missing category out.
+        # String tensors have no null, so converters store a missing category as "nan" or "".
         missing = "nan" if "nan" in levels and "" not in levels else ""
         part = part.astype(object).where(part.notna(), missing).astype(str)
     elif kind.startswith("int"):

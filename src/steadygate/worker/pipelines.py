@@ -61,7 +61,7 @@ def takes_numbers(estimator: Any) -> bool:
 
 
 def find_readers(estimator: Any, names: list[Any]) -> Iterator[tuple[Any, list[Any]]]:
-    """Yield each inner estimator that gets columns unchanged, and what stands behind each input."""
+    """Yield each inner estimator that gets raw columns, with each input's entry in `names`."""
     estimator = unwrap(estimator)
     steps = [step for step in _steps(estimator) if type(step).__name__ != "SimpleImputer"]
     if steps:

@@ -1,4 +1,4 @@
-"""The user's project inside a worker: which copy of its code runs, and which files get used."""
+"""Controls which copy of the user's code a worker imports, and tracks the files that it reads."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _INSTALLED = {"site-packages", "dist-packages"}
 
 
 class Project:
-    """The working tree at `root`, entered from the folder `start`.
+    """The user's repository at `root`, with `start` as the working directory.
 
     With a `copy` of it, imports go to the copy, and to the working tree only for what it lacks.
     """
@@ -36,7 +36,7 @@ class Project:
         self._in_place: list[Path] = []
         sys.path.insert(0, start)
         if self._copy:
-            # The path does most of it, since processes that the model starts inherit that.
+            # Redirect mainly through sys.path, since the model's subprocesses inherit it.
             folders = [*(Path(entry).resolve() for entry in sys.path), *self._homes]
             sys.path[:0] = [str(new) for old in folders if (new := self.locate(old)) != old]
             sys.meta_path.insert(0, self)
@@ -53,17 +53,17 @@ class Project:
         return copied if copied.exists() else path
 
     def find_file(self, name: str) -> Path:
-        """Return the file that the user named from the working directory."""
+        """Resolve a path relative to the working directory, preferring the copy's version."""
         return self.locate((self._start / name).resolve())
 
     def leave_in_place(self, folder: str) -> None:
-        """Take a folder for part of a model, and not of the project."""
+        """Mark a folder as part of a model, so that it is not treated as project code."""
         self._in_place.append(Path(folder))
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: Any = None
     ) -> ModuleSpec | None:
-        """Redirect what an editable install finds in the working tree."""
+        """Import hook that redirects an editable install's modules to the copy."""
         others = (finder for finder in sys.meta_path if finder is not self)
         specs = (one.find_spec(name, path, target) for one in others if hasattr(one, "find_spec"))
         spec = next(filter(None, specs), None)
@@ -86,7 +86,7 @@ class Project:
 
     def list_used(self, opened: dict[str, bool]) -> list[str]:
         """Return the project's modules and files among those that were read."""
-        # Most are libraries' files, which are passed over as text because paths are slow.
+        # Most are library files. Filter those out as strings, because pathlib is slow.
         ours = "|".join(re.escape(path.name) for home in self._homes for path in home.iterdir())
         library = re.compile(rf"[/\\](site|dist)-packages[/\\](?!({ours})([/\\]|$))")
         stdlib = str(_list_own_folders()[0])
@@ -152,7 +152,7 @@ class Project:
                     yield from _find_sources(project, record.with_name("RECORD").read_text("utf-8"))
 
     def _list_fallbacks(self, name: str, path: Sequence[str]) -> list[str]:
-        """Return where else a package of the copy may have a module that the copy lacks."""
+        """Return the folders to search for a submodule that is missing from the copy."""
         assert self._copy is not None
         copied = [Path(folder) for folder in path if Path(folder).is_relative_to(self._copy)]
         working = [self._root / folder.relative_to(self._copy) for folder in copied]

@@ -1,4 +1,4 @@
-"""The unfitted recipe behind a fitted estimator."""
+"""Extracts a recipe from a fitted estimator: an unfitted copy with the same hyperparameters."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .pipelines import package_of
 
 
 def extract_recipe(estimator: Any) -> Any:
-    """Return an unfitted copy that can train from rows alone, as `clone` would not always."""
+    """Return an unfitted copy that trains with just `fit(X, y)`, which `clone` may not give."""
     package = package_of(estimator)
     if type(estimator).__name__ == "FrozenEstimator" and hasattr(estimator, "predict"):
         # Left frozen, it would be tested on the rows that it was trained on.
@@ -37,7 +37,7 @@ def extract_recipe(estimator: Any) -> Any:
 
 
 def seed_recipe(recipe: Any, seed: int) -> Any:
-    """Return a copy that follows the split's seed and keeps to one core."""
+    """Return a copy with every random seed set to `seed` and every thread count set to 1."""
     estimator = copy.deepcopy(recipe)
     settings = {"random_state": seed, "random_seed": seed, "n_jobs": 1, "thread_count": 1}
     names = estimator.get_params(deep=True)
@@ -47,7 +47,7 @@ def seed_recipe(recipe: Any, seed: int) -> Any:
 
 
 def list_settings(estimator: Any) -> dict[str, str]:
-    """Return the parts of an estimator, and its plain settings that are not their defaults."""
+    """Return an estimator's component classes and its simple non-default hyperparameters."""
     if estimator is None:
         return {}
     found = {"estimator": type(estimator).__name__}
@@ -63,7 +63,7 @@ def list_settings(estimator: Any) -> dict[str, str]:
             # A longer collection could hold values of the training data.
             elif _is_plain(value) and repr(value) != repr(default):
                 found[name] = str(value)[:100]
-    except Exception:  # An estimator of the user's own need not describe itself.
+    except Exception:  # A custom estimator may not support this introspection.
         return {"estimator": found["estimator"]}
     return found
 
@@ -76,7 +76,7 @@ def _is_plain(value: Any) -> bool:
 
 
 def _fix_rounds(booster: Any) -> dict[str, Any]:
-    """Early stopping needs rows set aside, so train for as many rounds as it chose."""
+    """Return parameters that replace early stopping with the number of rounds that it chose."""
     if package_of(booster) == "xgboost":
         rounds = getattr(booster, "best_iteration", -1) + 1
     else:
@@ -92,6 +92,6 @@ def _extract_catboost(model: Any) -> Any:
         settings.pop(name, None)
     if model.is_fitted():
         settings.update(iterations=model.tree_count_, cat_features=model.get_cat_feature_indices())
-    # It lists only the parameters that are set, and logs to the working directory.
+    # CatBoost's get_params omits unset parameters, and by default it writes log files.
     settings.update(random_seed=0, thread_count=1, allow_writing_files=False)
     return type(model)(**settings)

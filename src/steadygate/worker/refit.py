@@ -1,4 +1,4 @@
-"""Retrains an estimator's recipe on splits of a pool of rows."""
+"""Retrains an unfitted copy of an estimator on train/test splits."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ TRAIN = 1
 
 
 class Trainer:
-    """A recipe and its pool, kept between rounds of splits. `slots` fits can run at once."""
+    """Holds a recipe and its data between rounds of splits. `slots` fits can run at once."""
 
     def __init__(
         self,
@@ -48,25 +48,25 @@ class Trainer:
 
     @property
     def digest(self) -> str | None:
-        """Equal for two trainers of this process whose fits would be the same."""
+        """A hash that is equal for two trainers in this process if their fits would be the same."""
         features = shape_input(self._estimator, self._frame)
         try:
             parts = (os.getpid(), seed_recipe(self._recipe, 0), features, self._truth)
             return str(library("joblib").hash(parts))
-        except Exception:  # What cannot be pickled is simply trained for each model.
+        except Exception:  # Without a hash, fits are just not shared between the two models.
             return None
 
     def refit(self, seeds: list[int], sides: Any, blank: list[str]) -> Iterator[Answer]:
         """Yield each split's predictions or its error, in order, without the `blank` features."""
         joblib, frame = library("joblib"), self._frame.copy(deep=False)
         for name in blank:
-            # A constant says nothing, yet keeps working any step that names the column.
+            # A constant carries no information, and steps that need the column still work.
             usual = frame[name].notna().to_numpy().argmax()
             frame[name] = frame[name].iloc[np.full(len(frame), usual)].set_axis(frame.index)
         shared = (self._recipe, shape_input(self._estimator, frame), self._truth, self._groups)
         tasks = [(*shared, seed, side, self._output) for seed, side in zip(seeds, sides)]
         if self._cluster:
-            # The cluster's own copy of the project could be either model's.
+            # Send the project's code too, since the cluster may have another version of it.
             modules = self._project.list_modules() if self._project else []
             yield from self._cluster.run((partial(_refit, *task) for task in tasks), modules)
             return
@@ -81,7 +81,7 @@ class Trainer:
 
 
 def _refit_in(_: Project | None, *task: Any) -> Answer:
-    """Unpickling the project comes first, and sets up the imports that the recipe needs."""
+    """Run `_refit`. The project is passed only so that unpickling it sets up the imports."""
     return _refit(*task)
 
 
@@ -91,7 +91,7 @@ def _refit(
     train, test = np.flatnonzero(side == TRAIN), np.flatnonzero(side > TRAIN)
     extra = {} if groups is None else {"groups": groups[train]}
     try:
-        # One thread each keeps the cores from being oversubscribed, and sums in one order.
+        # One thread per fit avoids oversubscription and keeps float sums reproducible.
         with warnings.catch_warnings(), library("threadpoolctl").threadpool_limits(1):
             warnings.simplefilter("ignore")
             started = time.perf_counter()

@@ -1,4 +1,4 @@
-"""The user's own metric."""
+"""Inspects and calls a custom metric function."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _SCORE_WORDS = ("score", "prob")
 
 
 def describe_metric(function: Any) -> dict[str, Any]:
-    """Read from its signature what it takes."""
+    """Return whether a metric takes scores and sample weights, and whether greater is better."""
     try:
         signature = inspect.signature(function)
         second = list(signature.bind(None, None).arguments)[-1]

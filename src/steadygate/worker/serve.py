@@ -12,7 +12,7 @@ from .wire import receive, send
 
 
 def serve() -> None:
-    # Whatever a model prints or reads must not touch the messages.
+    # Move the messages off stdin and stdout, so that a model's own I/O cannot corrupt them.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

@@ -51,7 +51,7 @@ def _list_classes(model: Any) -> list[Any] | None:
 
 
 def _predict_every_row(results: Any, frame: pd.DataFrame) -> Any:
-    """A formula drops rows with missing cells, and they must stay in place."""
+    """Predict, with NaN for the rows that a formula drops for having missing values."""
     return results.predict(frame).reindex(frame.index).to_numpy()
 
 
@@ -67,7 +67,7 @@ def _from_formula(model: Any, predict: Any) -> Adapter:
     levels = {
         place: seen[name].dropna().unique().tolist()
         for place, name in enumerate(names)
-        # Such a term is the column itself, and not something computed from it.
+        # Only if the formula uses the column directly, and not a function of it.
         if seen[name].dtype.kind == "O"
         and re.search(rf"""(^|[+*:]|\b[CQ]\(["']?)\s*{re.escape(name)}\s*($|[-+*:,)"'])""", terms)
     }

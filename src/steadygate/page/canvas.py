@@ -1,4 +1,4 @@
-"""Shapes, text and scales. Colours are named, so that a page can swap them in dark mode."""
+"""SVG shapes, text and axes. Colours are named, so that a page can swap them in dark mode."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -91,7 +91,7 @@ class Canvas:
         self._add("rect", colour, f'{size} fill="currentColor" fill-opacity="{opacity:.2f}"')
 
     def mark(self, x: float, y: float, colour: str, size: float = 3.4) -> None:
-        """Each colour has its own shape: a ring, a triangle or a dot."""
+        """Draw a marker: a ring for the baseline, a triangle for "bad", and otherwise a dot."""
         if colour == "bad":
             corners = f"{x - 4.5:g},{y - 4:g} {x + 4.5:g},{y - 4:g} {x:g},{y + 4.5:g}"
             self._add("polygon", colour, f'points="{corners}" fill="currentColor"')
@@ -119,7 +119,7 @@ class Canvas:
             self._add("text", colour, attributes, escape(_fit(one_line(words), room)))
 
     def key(self, entries: dict[str, str], x: float = 4) -> None:
-        """Write along the top what each colour stands for."""
+        """Draw the legend along the top."""
         for colour, words in entries.items():
             self.line([(x, 8), (x + 22, 8)], colour)
             self.mark(x + 11, 8, colour)

@@ -1,4 +1,4 @@
-"""Keeps users' text as text in each kind of output."""
+"""Escapes user-supplied text for logs, Markdown and chat."""
 
 import re
 from unicodedata import east_asian_width
@@ -17,12 +17,12 @@ _LOOK_ALIKES = str.maketrans("<>*`", "\uff1c\uff1e\u2217\u02cb")
 
 
 def one_line(text: str) -> str:
-    """Spell out any character that could start a line or steer a terminal."""
+    """Backslash-escape newlines, terminal control codes and other invisible characters."""
     return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def for_log(text: str) -> str:
-    """Break up what a CI runner would take for a command, wherever a line might wrap."""
+    """Escape `::` and `##[` anywhere in the text, since CI runners read them as commands."""
     return re.sub(r":(?=:)|##(?=(?:vso)?\[)", lambda found: found[0] + "\\", one_line(text))
 
 

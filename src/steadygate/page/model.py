@@ -1,4 +1,4 @@
-"""What a page holds, before a format lays it out. Every text in it is plain."""
+"""The content of a page, independent of output format. Its text is unescaped."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Finding:
-    """What became of a rule. `label` is PASS, BLOCK, WARN, WAIVED, NOTE or ERROR."""
+    """A rule's outcome, for display. `label` is PASS, BLOCK, WARN, WAIVED, NOTE or ERROR."""
 
     label: str
     text: str
@@ -37,7 +37,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Section:
-    """`legend` explains the table. The `details` are folded away where a format can."""
+    """A titled part of a page. `legend` explains the table; `details` are collapsible tables."""
 
     title: str
     lines: tuple[str, ...] = ()
@@ -49,7 +49,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
-    """`context` names the inputs. `waiver` is YAML to paste, line by line."""
+    """A whole report. `context` names the inputs, and `waiver` holds lines of YAML to paste."""
 
     title: str
     context: str

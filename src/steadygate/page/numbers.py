@@ -1,4 +1,4 @@
-"""Numbers as a reader wants them. Rounding happens here and nowhere else."""
+"""Formats numbers for display. Rounding happens here and nowhere else."""
 
 import math
 
@@ -44,6 +44,6 @@ def show_p(p_value: float) -> str:
 
 
 def round_up(number: float) -> int:
-    """Round up to two digits, as befits an estimate."""
+    """Round an estimate up to two significant digits."""
     unit = 10 ** max(math.floor(math.log10(max(number, 1))) - 1, 0)
     return int(math.ceil(number / unit) * unit)

@@ -1,4 +1,4 @@
-"""The kinds of plot: a pair of axes, a forest of intervals, and a matrix."""
+"""The kinds of plot: x-y axes, forest plots of intervals, and heatmaps."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ HEIGHT, LEFT, TOP, RIGHT, BOTTOM = 240, 58, 22, WIDTH - 16, 204
 
 
 class Axes(Canvas):
-    """Two scales that hold the given values. Those named in `shares`, x or y, are percentages."""
+    """An x-y plot scaled to fit the given values. Axes named in `shares` show percentages."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class Axes(Canvas):
 
 @dataclass(frozen=True)
 class ForestRow:
-    """One row of a forest: intervals by colour, the words at its right, and any limit."""
+    """One row of a forest plot: intervals by colour, the text at its right, and any limit."""
 
     label: str
     words: str
@@ -75,7 +75,7 @@ def draw_forest(
     *,
     share: bool = False,
 ) -> str:
-    """Draw all rows on one scale that holds `reach` or, without it, each on its own."""
+    """Draw a forest plot. Rows share an axis that covers `reach`, unless that is None."""
     step, top = 23 + 9 * max(len(tree.intervals) for tree in trees), 22 if key else 2
     bottom = top + step * len(trees)
     canvas = Canvas(bottom + (2 if reach is None else 18))
@@ -111,7 +111,7 @@ def draw_matrix(
     cells: Mapping[tuple[int, int], tuple[str, float]],
     titles: tuple[str, str],
 ) -> str:
-    """Each cell has its text and a heat from 0 to 1. The titles are the rows' and the columns'."""
+    """Draw a heatmap. A cell is (text, intensity from 0 to 1); `titles` is (rows, columns)."""
     left, tall = 100, min(max(150 // len(rows), 24), 56)
     wide = (WIDTH - left - 4) / len(columns)
     slanted = max(map(guess_pixels, columns)) > wide and len(columns) > 3

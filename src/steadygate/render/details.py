@@ -1,4 +1,4 @@
-"""The tables behind the summary, under the title of the section that each belongs to."""
+"""The report's detail tables, grouped by the title of their section."""
 
 from steadygate.core.report import TRIPPED, Outcome, Report
 from steadygate.measures.catalog import CATALOG

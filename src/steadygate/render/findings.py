@@ -26,10 +26,10 @@ def group_by_rule(report: Report) -> dict[str, list[RuleResult]]:
 
 
 def list_findings(report: Report) -> list[Finding]:
-    """Return the verdict of a pass, and each rule that tripped or was inconclusive."""
+    """Return a PASS finding if the run passed, and one for each tripped or inconclusive rule."""
     findings = [Finding("PASS", _say_pass(report))] if report.verdict == "pass" else []
     groups = group_by_rule(report).values()
-    # A rule that is waived in one slice and not in another is told twice.
+    # A rule that is waived in one slice and not in another gets two findings.
     waived = [[one for one in group if one.outcome == Outcome.WAIVED] for group in groups]
     standing = [[one for one in group if one.outcome != Outcome.WAIVED] for group in groups]
     for worst, *others in sorted(
@@ -109,7 +109,7 @@ def offer_waiver(report: Report) -> tuple[str, ...]:
 
 
 def _quote(text: str) -> str:
-    """Quote for YAML, spelling out all but plain characters so that no log or page acts on any."""
+    """Quote for YAML, escaping special characters that a CI log or Markdown could act on."""
     plain = json.dumps(text, ensure_ascii=False)
     return re.sub(
         r"[^\w\\\" .,=&()\[\]+-]",

@@ -1,4 +1,4 @@
-"""The few figures that later pipeline steps read, and the plain formats that carry them."""
+"""The headline figures for later CI steps, as step outputs, dotenv and OpenMetrics."""
 
 from steadygate.core.report import Report, Verdict
 from steadygate.page.escape import one_line

@@ -59,6 +59,6 @@ def _table(table: Grid) -> str:
 
 
 def _list_item(text: str) -> str:
-    """Escape text that starts a block, where it could open a heading, a list or a quick action."""
+    """Escape a list item, so that it cannot start a heading, a list or a GitLab quick action."""
     escaped = for_markdown(text.strip())
     return escaped if escaped[:1].isalpha() else "\u200b" + escaped

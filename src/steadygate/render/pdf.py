@@ -17,7 +17,7 @@ LAYOUT = Path(__file__).with_name("page.typ")
 def render_pdf(report: Report) -> bytes:
     page = json.dumps(_make_visible(asdict(compose(report))))
     content = typst.compile(LAYOUT.read_bytes(), sys_inputs={"page": page})
-    # A comment here shifts no offset, and tells the gate later that it wrote the file.
+    # Mark the file as Steadygate's. A comment placed here changes none of the PDF's byte offsets.
     body, keyword, rest = bytes(content).rpartition(b"startxref")
     return body + f"%{MARKER}\n".encode() + keyword + rest
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from steadygate.core.report import Report, Split
 
-# What a spreadsheet would run as a formula, and the numbers among that, which it would not.
+# Cells that a spreadsheet would run as formulas (CSV injection), and numbers, which are exempt.
 _FORMULA, _NUMBER = "^\\s*[-=+@\t\r\uff1d\uff0b\uff0d\uff20]", r"^[-+]?[0-9]+(\.[0-9]+)?$"
 
 
@@ -36,7 +36,7 @@ def render_changes(report: Report) -> bytes | None:
         _defuse_column(column) if pa.types.is_large_string(column.type) else column
         for column in report.changes.columns
     ]
-    # Without the mark, Excel would not read the file as UTF-8.
+    # Without a byte order mark, Excel would not read the file as UTF-8.
     sheet = io.BytesIO(codecs.BOM_UTF8)
     sheet.seek(0, io.SEEK_END)
     pyarrow.csv.write_csv(

@@ -16,7 +16,7 @@ MOST_EXAMPLES = 5
 def summarise(report: Report, examples: int = MOST_EXAMPLES) -> Page:
     title = f"Steadygate: {report.verdict.upper()}"
     if report.error:
-        # The detail may quote cells, and a page may be passed around.
+        # Leave out the error's detail: it may quote the user's data, and pages get shared.
         lines = [shorten(line.strip(), MOST_LINE) for line in report.error.message.splitlines()]
         lines += ["The job's log and report.json say more."] * bool(report.error.detail)
         subject = f" ({shorten(report.name, MOST_LINE)})" if report.name else ""

@@ -1,4 +1,4 @@
-"""Writes files whole or not at all, and for the folder's owner."""
+"""Writes files atomically. When run as root, gives them to the folder's owner."""
 
 import contextlib
 import os
@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def write_files(files: Mapping[Path, bytes]) -> None:
-    """Write every file aside, and move them into place only once all are complete."""
+    """Write to temporary files, and rename them only once all are complete."""
     drafts = {path.with_name(f".{path.name}.{os.urandom(4).hex()}.part"): path for path in files}
     try:
         for draft, path in drafts.items():
@@ -33,7 +33,7 @@ def make_folder(folder: Path) -> None:
 
 
 def adopt(path: Path) -> None:
-    """Give what root has made to its folder's owner, who must be able to clean it up."""
+    """If running as root, chown a path to its folder's owner, so that they can delete it."""
     if os.name == "posix" and os.geteuid() == 0:
         folder = path.parent.stat()
         with contextlib.suppress(OSError):  # Some mounts have no owners.

@@ -1,4 +1,4 @@
-"""Models and tables in object stores or on the web. The gate fetches them, and never a worker."""
+"""Downloads models and tables from object stores or the web. Workers never download them."""
 
 import contextlib
 import re
@@ -17,19 +17,19 @@ from steadygate.system.secrets import redact
 # Scheme: the module that fsspec needs for it.
 SCHEMES = {"s3": "s3fs", "gs": "gcsfs", "az": "adlfs", "https": "aiohttp", "http": "aiohttp"}
 STALLED_SECONDS = 120
-# An address's login, its query, and any column that follows as in `preds.csv?signature=1:score`.
+# Splits a URL into scheme, login, path, query and column, as in `preds.csv?signature=1:score`.
 _PARTS = re.compile(r"(\w+://)([^/?#]*@)?([^?#]*)(\?.*?)?(:(?!\d\d(?:Z|$))[^:&=%/]+)?", re.DOTALL)
 _fetched: ContextVar[tuple[str, dict[str, Path]]] = ContextVar("fetched")
 
 
 class Address(str):
-    """An address that reads without its login and its query, since those may be its signature."""
+    """A URL whose string value omits the login and query, since those may hold credentials."""
 
     login: str
     query: str
 
     def moved_to(self, name: str) -> "Address":
-        """Return another address on the same server, signed as this one is."""
+        """Return another URL on the same server, with this one's login and query."""
         other = Address(name)
         other.login, other.query = self.login, self.query
         return other
@@ -57,7 +57,7 @@ def hide_signature(name: str) -> str:
 
 
 def keep_signature(name: str, like: str) -> str:
-    """Return a name that was derived from another, with that one's signature if it has any."""
+    """Return `name` with the hidden login and query of `like`, if that is an `Address`."""
     return like.moved_to(name) if isinstance(like, Address) else name
 
 
@@ -84,7 +84,7 @@ def fetch_address(name: str, purpose: str) -> Path:
     if scheme.startswith("http"):
         import aiohttp
 
-        # Unless it is taken as encoded, an address is rewritten, which breaks its signature.
+        # aiohttp re-encodes a URL unless it is marked as encoded, which breaks its signature.
         timeout = aiohttp.ClientTimeout(sock_connect=STALLED_SECONDS, sock_read=STALLED_SECONDS)
         settings = {
             "encoded": "%" in whole,
@@ -92,7 +92,7 @@ def fetch_address(name: str, purpose: str) -> Path:
         }
     with _explaining(name, purpose):
         system, inside = fsspec.url_to_fs(whole, skip_instance_cache=True, **settings)
-    # Files of one folder stay beside each other, as a model's side files must.
+    # Keep files from one remote folder together, since a model may need its sibling files.
     folder, _, file = whole.partition("?")[0].rstrip("/").rpartition("/")
     return download(
         system, inside, (f"{folder}?{urlsplit(whole).query}", unquote(file)), name, purpose
@@ -108,7 +108,7 @@ def download(system: Any, inside: str, place: tuple[str, str], name: str, purpos
     if target.exists():
         return target
     with _explaining(name, purpose):
-        # A signed address allows only GET, and its client checks the length itself.
+        # A presigned URL allows only GET, so skip listing. The HTTP client checks the length.
         listed = {inside: {}} if "http" in system.protocol else _list_files(system, inside)
         for path, about in listed.items():
             copy = target / PurePosixPath(path).relative_to(inside)

@@ -17,7 +17,7 @@ class PolicyMistake:
 class GateError(Exception):
     """The gate could not run. The message gives the cause and the fix.
 
-    `detail` holds text that quotes the user's cells or a model's own words. It is shown in the
+    `detail` may quote the user's data or a model's error message. It is shown in the
     terminal and kept out of anything that may be posted.
     """
 

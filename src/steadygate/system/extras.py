@@ -11,7 +11,7 @@ from typing import Any
 from steadygate.system.errors import GateError
 from steadygate.system.installer import run_uv
 
-# The actions set this, since the gate's environment is theirs to add to.
+# Set by Steadygate's CI actions, which own the environment and so may install into it.
 MAY_INSTALL = "STEADYGATE_INSTALL_EXTRAS"
 # Module: its extra, and what the actions install for it.
 EXTRAS = {
@@ -30,7 +30,7 @@ EXTRAS = {
     "dvc_azure": ("dvc", ["dvc[azure]>=3.50"]),
     "dvc_ssh": ("dvc", ["dvc[ssh]>=3.50"]),
 }
-# By default these report their use, and MLflow draws progress bars and retries for minutes.
+# Turn off telemetry, and MLflow's progress bars and minutes of retries.
 _QUIET = {
     "DVC_NO_ANALYTICS": "1",
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -42,7 +42,7 @@ _QUIET = {
 
 
 def require_extra(module: str, purpose: str) -> None:
-    """Make sure that a library is there. In the actions, install it."""
+    """Raise if an optional library is missing, or install it if MAY_INSTALL is set."""
     if find_spec(module):
         return
     extra, requirements = EXTRAS[module]
@@ -51,7 +51,7 @@ def require_extra(module: str, purpose: str) -> None:
             f"{purpose} needs {module}, which is not installed. Run `pip install {module}`, or "
             f"install Steadygate with its extra: 'steadygate[{extra}]'."
         )
-    # These are loaded already, so they must stay as they are.
+    # Pin these, since they may already be imported in this process.
     kept = [
         f"{name}=={metadata.version(name)}"
         for name in ("numpy", "pandas", "pyarrow", "scikit-learn", "scipy")

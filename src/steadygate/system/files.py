@@ -1,4 +1,4 @@
-"""What every input file is checked for before it is read."""
+"""Locates, checks, decodes and hashes input files."""
 
 import hashlib
 from pathlib import Path
@@ -28,7 +28,7 @@ def table_format(path: Path) -> str | None:
 
 
 def require_file(name: str, purpose: str) -> Path:
-    """Return the path of a file or folder that holds real content."""
+    """Return a local path, fetching it if needed. Refuse empty files and LFS or DVC pointers."""
     path = _locate(name, purpose)
     if not path.exists():
         others = [other.name for other in path.parent.glob("*")]
@@ -77,7 +77,7 @@ def _locate(name: str, purpose: str) -> Path:
 def to_utf8(name: str, content: bytes) -> bytes:
     from charset_normalizer import from_bytes
 
-    # Cells are not prose, so no reading is refused for looking messy.
+    # Tables look like noise to the detector, so a high threshold turns off its mess check.
     match = from_bytes(
         content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
     ).best()
@@ -90,7 +90,7 @@ def to_utf8(name: str, content: bytes) -> bytes:
 
 
 def measure_path(path: Path) -> int:
-    """Return the bytes of a file, or of a folder's files."""
+    """Return the size in bytes of a file, or of a folder's files."""
     return sum(part.stat().st_size for part in (_list_files(path) if path.is_dir() else [path]))
 
 

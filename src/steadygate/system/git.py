@@ -58,7 +58,7 @@ def find_commit(revision: str) -> str | None:
 
 
 def _as_owner() -> dict[str, Any]:
-    """In a container, run Git as the checkout's owner: it refuses root, and LFS writes files."""
+    """Return options to run Git as the checkout's owner. As root, Git would refuse the checkout."""
     folder = Path.cwd().stat()
     if os.name != "posix" or os.geteuid() != 0 or folder.st_uid == 0:
         return {}

@@ -1,8 +1,8 @@
-"""The hash of a source: all that decides its answers, in a form that can be pinned.
+"""Hashes that pin a model or predictions file, and everything else that affects its predictions.
 
-Which project files a model uses is known only once it has run, yet a pin must stop a stranger's
-file from loading. So a hash has two halves. The first covers everything, and the second is that of
-the model's own files. For a lone file, the two together are its plain SHA-256.
+A pin must be checked before an untrusted file is loaded, but the project files that a model uses
+are known only after it has run. So a hash has two halves: the first covers everything, and the
+second only the model's own files. For a lone file, the two together are its plain SHA-256.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ def hash_texts(texts: Iterable[str]) -> str:
 
 
 def extend_hash(own: str, more: Iterable[str]) -> str:
-    """Return the hash of files whose answers also depend on something `more`."""
+    """Return the hash `own` with its first half also covering `more`, such as project code."""
     others = sorted(more)
     return join_halves(hash_texts([own, *others]), own) if others else own
 
@@ -32,7 +32,7 @@ def have_same_files(first: str, second: str) -> bool:
 
 
 def require_pinned_files(role: str, name: str, pin: str | None, own: str) -> None:
-    """Refuse a source before it is loaded, if the pin is of other files."""
+    """Raise if the pin does not match the source's own files. Call this before loading them."""
     if pin and not have_same_files(_tidy(pin), own):
         raise GateError(
             f"The {role} {name} has SHA-256 {own}, not the pinned {pin}, so it was not loaded. "

@@ -7,7 +7,7 @@ QUIET_SECONDS = 5.0
 
 
 class Progress:
-    """Passes news on at once, and counts only when the run has been quiet for a while."""
+    """Reports progress: `say` always, and `advance` only after QUIET_SECONDS of silence."""
 
     def __init__(self, listener: Callable[[str], None] | None = None) -> None:
         self._listener = listener

@@ -91,7 +91,7 @@ def has_changed(path: str, revision: str) -> bool | None:
     ]
     if not tracked:
         return None
-    # A link may be the same and lead to a file that is not.
+    # An unchanged symlink may point to a changed file, so check its target too.
     target = find_in_repository(str(((find_root() or Path()) / path).resolve())) or path
     names = [f":(top,literal){name}" for name in (tracked[0], target)]
     return bool(ask_git("diff", "--name-only", revision, "--", *names))
@@ -111,7 +111,7 @@ def is_same_source(candidate: str, baseline: object) -> bool:
 def fetch_revision(name: str, purpose: str) -> Path:
     """Copy a file or folder out of the repository, with any Git LFS pointer resolved.
 
-    Files of one commit keep their places beside each other.
+    Files from one commit keep their relative paths.
     """
     revision, inside = split_revision(name)
     if not (revision and inside) or revision.startswith("-"):
@@ -198,7 +198,7 @@ def resolve_pointer(root: Path, path: Path) -> bool:
         head = file.read(1024)
     if not head.startswith(LFS_POINTER):
         return True
-    # A checkout may be set to leave pointers in place, and this file is needed.
+    # Override the LFS fetch filters, which could exclude this file.
     settings = ["-C", str(root), "-c", "lfs.fetchinclude=", "-c", "lfs.fetchexclude="]
     try:
         with path.open("wb") as file:

@@ -33,7 +33,7 @@ def worker_variables(passed: Collection[str]) -> dict[str, str]:
 def installer_variables() -> dict[str, str]:
     variables = _select(f"{_SYSTEM} {_INSTALLER}")
     if home := os.environ.get("STEADYGATE_UV_HOME"):
-        # A job's settings for uv reach the container, and name folders and Pythons of the host.
+        # In a container, drop inherited uv settings that name the host's folders and Pythons.
         variables = {
             name: value for name, value in variables.items() if not name.startswith(_UV_ON_HOST)
         }

@@ -1,4 +1,4 @@
-"""The plots of how good each model is, as shipped."""
+"""Plots of each model's metrics, gains, slices and curves on the validation data."""
 
 from collections.abc import Iterator
 
@@ -46,7 +46,7 @@ def _gains(report: Report, metrics: list[str], worse: list[str]) -> Iterator[Fig
     ]
     if not trees:
         return
-    # One wild interval must not squeeze the others to nothing.
+    # Clip the axis, so that one very wide interval does not make the others unreadable.
     most = 4 * max(abs(number or 0) for number in (*trees[0].numbers, 0.025))
     reach = [min(max(number or 0, -most), most) for tree in trees for number in tree.numbers]
     reach += [0, *(number or 0 for tree in trees for number in (tree.numbers[0], tree.limit))]
@@ -132,7 +132,7 @@ def _slices(report: Report) -> Figure:
             if kind == "gain"
             else tree
         )
-    # The wild interval of a thin slice may run off the scale.
+    # Scale the axis to the reliable intervals; those of small slices may run off it.
     drawn = [one for tree in trees for one in tree.intervals.values()]
     firm = [one for one in drawn if not one.rough] or drawn
     reach = [*(one.value for one in drawn), *(end for one in firm for end in (one.low, one.high))]

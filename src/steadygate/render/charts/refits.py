@@ -1,4 +1,4 @@
-"""The plots of how each recipe's score moves with the split."""
+"""Plots of how each model's score varies when it is retrained on different splits."""
 
 from collections.abc import Iterator
 

@@ -1,20 +1,34 @@
 """What must hold of every measure, whatever the rows."""
 
+import re
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
 
-from kit import amounts, check, check_classes, class_scores, scores, values
+from kit import (
+    ROOT,
+    amounts,
+    check,
+    check_classes,
+    check_model,
+    class_scores,
+    customers,
+    fit_pipeline,
+    only,
+    scores,
+    values,
+)
+from steadygate.judge import judge
 from steadygate.measures.catalog import CATALOG, resolve
 from steadygate.metrics import METRICS
+from steadygate.policy import load_policy
+from steadygate.tasks import TASKS
 
-TASKS = {
-    "binary": (scores, check),
-    "multiclass": (class_scores, check_classes),
-    "regression": (amounts, check),
-}
 DESIGNS = [
     {},
     {"weight": "w"},
@@ -30,12 +44,16 @@ CASES = {
 
 
 def draw(task, seed, rows=200):
-    make, run = TASKS[task]
+    make, run = amounts, check
+    if TASKS[task].has_classes:
+        two = "positive" in TASKS[task].options
+        make, run = (scores, check) if two else (class_scores, check_classes)
     rng = np.random.default_rng(seed)
     frame = make(rows, seed).assign(
         w=rng.lognormal(size=rows), g=rng.integers(25, size=rows), t=rng.integers(90, size=rows)
     )
-    return frame, run
+    order = {"class_order": "a,b,c,d"} if "class_order" in TASKS[task].options else {}
+    return frame, partial(run, task=task, **order)
 
 
 def numbers(report):
@@ -194,3 +212,48 @@ def test_tiny_classes_that_are_never_hit_do_not_hide_the_skill_on_the_others():
     assert (found.value, found.low) == pytest.approx((0.35, 0.342), abs=1e-3)
     assert found.high > 0.5
     assert report.verdict == "warn"
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_every_measure_can_trip_a_rule_with_a_sentence(task):
+    frame, run = draw(task, 0)
+    report = run(frame, group="g", slice="g", show="g")
+    assert_every_measure_is_worded(report)
+
+
+def test_the_measures_of_models_and_refits_can_too():
+    new, old = (fit_pipeline(LogisticRegression(C=strength)) for strength in (1, 0.01))
+    policy = {"rules": {"cost.latency_ratio": {"warn_above": 100}}}
+    options = {"train_data": customers(300, 1), "refit": True, "splits": 8, "jobs": 1}
+    assert_every_measure_is_worded(check_model(new, baseline=old, policy=policy, **options))
+
+
+def assert_every_measure_is_worded(report):
+    """Give each measure of the catalog a rule: it trips if it was measured, or says why not."""
+    assert report.measures.keys() <= CATALOG.keys()
+    rules = {}
+    for name in CATALOG:
+        least, most = CATALOG[resolve(name, report.primary)].bounds
+        value = report.measures[name].value if name in report.measures else None
+        limit = ("warn_above", least if least > -np.inf else -1e9)
+        if value is not None and value < most and (value == least or not CATALOG[name].loss):
+            limit = ("warn_below", min(most, value + 0.01))
+        rules[name] = dict([limit], optional=True)
+    for found in judge(report, load_policy(only(rules))).rules:
+        measure = report.measures.get(found.measure)
+        if measure is None:
+            assert (found.outcome, bool(found.reason)) == ("skipped", True)
+        elif measure.value is not None:
+            assert found.outcome == "warn", found
+            assert re.fullmatch(r"[^{}]{15,}\. [A-Z][^{}]{10,}\.", found.sentence), found
+
+
+def test_only_the_tasks_know_each_other_by_name():
+    source = ROOT / "src" / "steadygate"
+    asks = re.compile(rf"""["']({"|".join(TASKS)})["']|tasks\.(classification|regression)""")
+    others = [
+        path
+        for path in source.rglob("*.py")
+        if path.relative_to(source).parts[0] not in {"tasks", "worker"}
+    ]
+    assert [path.name for path in others if asks.search(path.read_text("utf-8"))] == ["options.py"]

@@ -130,10 +130,10 @@ def test_calibrate_prints_a_policy_that_passes_the_usual_and_blocks_the_unusual(
 def test_calibrate_widens_the_slice_limits_with_the_table_s(cli):
     lenient = {"extends": "none", "rules": {"consistency.mad": {"block_above": 0.9}}}
     for seed in range(6):
-        release(seed, 1.0, history=FILE, policy=lenient)
+        release(seed, 1.4, history=FILE, policy=lenient)
     Path("own.yml").write_text(cli(f"calibrate --history {FILE}").out)
     for policy, blocks in (("default", True), ("own.yml", False)):
-        rules = release(20, 1.0, slice="region", policy=policy).rules
+        rules = release(20, 1.4, slice="region", policy=policy).rules
         assert ("slice_mad" in {one.rule for one in rules if one.outcome == "block"}) == blocks
 
 

@@ -69,31 +69,33 @@ class ForestRow:
 
 
 def draw_forest(
-    trees: Sequence[ForestRow],
+    estimates: Sequence[ForestRow],
     key: dict[str, str],
     reach: Iterable[float | None] | None,
     *,
     share: bool = False,
 ) -> str:
     """Draw a forest plot. Rows share an axis that covers `reach`, unless that is None."""
-    step, top = 23 + 9 * max(len(tree.intervals) for tree in trees), 22 if key else 2
-    bottom = top + step * len(trees)
+    step, top = 23 + 9 * max(len(estimate.intervals) for estimate in estimates), 22 if key else 2
+    bottom = top + step * len(estimates)
     canvas = Canvas(bottom + (2 if reach is None else 18))
     canvas.key(key)
     common = None if reach is None else Axis.around(reach, 14, WIDTH - 14)
     for x, words in common.ticks(share=share) if common else ():
         canvas.text(x, bottom + 13, words, "middle")
-    for place, tree in enumerate(trees):
-        y, scale = top + step * place, common or Axis.around(tree.numbers, 14, WIDTH - 14, 0.3)
+    for place, estimate in enumerate(estimates):
+        y, scale = top + step * place, common or Axis.around(estimate.numbers, 14, WIDTH - 14, 0.3)
         band = y + 15, y + step - 1
         canvas.box(4, band[0], WIDTH - 4, band[1], "grid", 0.3)
         if common and scale.low < 0 < scale.high:
             canvas.line([(scale(0), end) for end in band], "muted", 1, solid=True)
-        if tree.limit is not None:
-            canvas.line([(scale(tree.limit), end) for end in band], "bad", 2)
-        canvas.text(4, y + 12, tree.label, colour="ink", room=WIDTH - 14 - guess_pixels(tree.words))
-        canvas.text(WIDTH - 4, y + 12, tree.words, "end")
-        for row, (colour, one) in enumerate(tree.intervals.items()):
+        if estimate.limit is not None:
+            canvas.line([(scale(estimate.limit), end) for end in band], "bad", 2)
+        canvas.text(
+            4, y + 12, estimate.label, colour="ink", room=WIDTH - 14 - guess_pixels(estimate.words)
+        )
+        canvas.text(WIDTH - 4, y + 12, estimate.words, "end")
+        for row, (colour, one) in enumerate(estimate.intervals.items()):
             if one.value is not None:
                 middle = y + 23 + 9 * row
                 ends = (

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 
-def rate_rise(values: Sequence[float]) -> float:
+def rising_trend_p(values: Sequence[float]) -> float:
     """Return the exact one-sided p-value for an upward trend. A tie counts as half a decrease."""
     falls = sum(
         (later < earlier) + (later == earlier) / 2 for earlier, later in combinations(values, 2)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from steadygate.core.history import Run
 from steadygate.judge.evidence import holm
 from steadygate.measures.catalog import CATALOG, resolve
-from steadygate.stats.trend import rate_rise
+from steadygate.stats.trend import rising_trend_p
 from steadygate.system.errors import GateError, suggest
 
 USUAL = (
@@ -56,7 +56,7 @@ def find_trends(runs: Sequence[Run], wanted: Sequence[str]) -> list[Trend]:
         if recent and name in CATALOG:
             series[name] = values
             if len(recent) >= FEWEST_RUNS and len(set(recent)) > 1:
-                tests[name] = rate_rise(
+                tests[name] = rising_trend_p(
                     [value if CATALOG[name].loss else -value for value in recent]
                 )
     adjusted = dict(zip(tests, holm(list(tests.values())), strict=True))

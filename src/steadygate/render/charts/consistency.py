@@ -129,7 +129,7 @@ def _score_bins(report: Report) -> Figure:
         for part in report.score_bins
         if part.rows
     ]
-    trees = [
+    estimates = [
         ForestRow(f"{name}, {count(rows, 'row')}", show_measure(mad), {"candidate": mad})
         for name, rows, mad in bins
     ]
@@ -146,4 +146,4 @@ def _score_bins(report: Report) -> Figure:
         if worst[2].value
         else "No prediction moves."
     )
-    return Figure("MAD by the baseline's score", sentence, draw_forest(trees, {}, reach))
+    return Figure("MAD by the baseline's score", sentence, draw_forest(estimates, {}, reach))

@@ -39,23 +39,32 @@ def draw_quality(report: Report) -> Iterator[Figure]:
 
 
 def _gains(report: Report, metrics: list[str], worse: list[str]) -> Iterator[Figure]:
-    trees = [
+    estimates = [
         _gain_tree(report, METRICS[name].title, gain, _find_limit(report, name), share=True)
         for name in metrics
         if (gain := report.measures.get(f"relative_gain.{name}")) and gain.value is not None
     ]
-    if not trees:
+    if not estimates:
         return
     # Clip the axis, so that one very wide interval does not make the others unreadable.
-    most = 4 * max(abs(number or 0) for number in (*trees[0].numbers, 0.025))
-    reach = [min(max(number or 0, -most), most) for tree in trees for number in tree.numbers]
-    reach += [0, *(number or 0 for tree in trees for number in (tree.numbers[0], tree.limit))]
+    most = 4 * max(abs(number or 0) for number in (*estimates[0].numbers, 0.025))
+    reach = [
+        min(max(number or 0, -most), most) for estimate in estimates for number in estimate.numbers
+    ]
+    reach += [
+        0,
+        *(
+            number or 0
+            for estimate in estimates
+            for number in (estimate.numbers[0], estimate.limit)
+        ),
+    ]
     names = list_some((METRICS[name].title for name in worse), 3)
     found = f"Worse beyond noise: {names}." if worse else "No metric is worse beyond noise."
     yield Figure(
         "Gains against their limits",
         f"{found} Right of the solid line is better; a dashed line is a rule's limit.",
-        draw_forest(trees, {}, reach, share=True),
+        draw_forest(estimates, {}, reach, share=True),
     )
 
 
@@ -90,21 +99,21 @@ def _find_limit(report: Report, metric: str) -> float | None:
 
 
 def _metrics(report: Report, metrics: list[str]) -> Figure:
-    trees = []
+    estimates = []
     for name in metrics:
         found = {
             role: report.measures[key]
             for role in reversed(ROLES)
             if (key := f"{role}.{name}") in report.measures
         }
-        trees.append(ForestRow(METRICS[name].title, _show_change(report, name), found))
+        estimates.append(ForestRow(METRICS[name].title, _show_change(report, name), found))
     sentence = "Each bar shows how far that score could move on other rows, on a scale of its own."
     if report.facts["baseline"]:
         sentence += (
             " Bars that overlap prove nothing, since both models share the rows: read the gains."
         )
-    roles = {role: role for role in reversed(ROLES) if role in trees[0].intervals}
-    return Figure("Scores with their intervals", sentence, draw_forest(trees, roles, None))
+    roles = {role: role for role in reversed(ROLES) if role in estimates[0].intervals}
+    return Figure("Scores with their intervals", sentence, draw_forest(estimates, roles, None))
 
 
 def _show_change(report: Report, metric: str) -> str:
@@ -123,17 +132,17 @@ def _slices(report: Report) -> Figure:
     title = METRICS[metric].title
     parts = worst_first(report.slices, metric)[:MOST_SLICES]
     tripped = {result.slice for result in report.rules if result.outcome in TRIPPED}
-    kind, trees = "gain" if report.facts["baseline"] else "candidate", []
+    kind, estimates = "gain" if report.facts["baseline"] else "candidate", []
     for part in parts:
         found = part.measures.get(f"{kind}.{metric}", Measure.undefined(""))
-        tree = ForestRow(part.name, show_measure(found), {"candidate": found})
-        trees.append(
+        estimate = ForestRow(part.name, show_measure(found), {"candidate": found})
+        estimates.append(
             _gain_tree(report, part.name, found, None, share=False, tripped=part.name in tripped)
             if kind == "gain"
-            else tree
+            else estimate
         )
     # Scale the axis to the reliable intervals; those of small slices may run off it.
-    drawn = [one for tree in trees for one in tree.intervals.values()]
+    drawn = [one for estimate in estimates for one in estimate.intervals.values()]
     firm = [one for one in drawn if not one.rough] or drawn
     reach = [*(one.value for one in drawn), *(end for one in firm for end in (one.low, one.high))]
     reach += [0.0] * (kind == "gain")
@@ -150,7 +159,7 @@ def _slices(report: Report) -> Figure:
         )
     some = f", the worst {len(parts)} of {len(report.slices)}" * (len(parts) < len(report.slices))
     heading = f"Gain in {title}" if kind == "gain" else title[0].upper() + title[1:]
-    return Figure(f"{heading} by slice{some}", sentence, draw_forest(trees, {}, reach))
+    return Figure(f"{heading} by slice{some}", sentence, draw_forest(estimates, {}, reach))
 
 
 def _curves(report: Report) -> Iterator[Figure]:

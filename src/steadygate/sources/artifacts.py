@@ -40,7 +40,7 @@ _WORDS = {
 }
 # The protobuf entry of a tensor that is stored in another file: its key, then its value.
 _ONNX_LOCATION = re.compile(rb"\x0a\x08location\x12([\x80-\xff]?[\x01-\x7f])")
-# Module: the package that provides it. Only these are ever installed unasked.
+# Module name -> its package. Only these are installed without the user listing them.
 PACKAGES = {
     "sklearn": "scikit-learn",
     "xgboost": "xgboost",
@@ -67,7 +67,7 @@ _COMPRESSED: dict[bytes, Callable[..., Any]] = {
     b"]\0\0": lzma.open,
 }
 _ZLIB = (b"x\x01", b"x^", b"x\x9c", b"x\xda")
-# The formats that are only data.
+# The packages that load each data-only (non-pickle) format.
 _FORMAT_PACKAGES = {
     "skops": {"skops"},
     "onnx": {"onnx", "onnxruntime"},
@@ -107,7 +107,7 @@ class Artifact:
 
     @property
     def holds_code(self) -> bool:
-        """Whether it brings functions of its own, and does not only name those of modules."""
+        """Whether the model ships its own code, as opposed to only importing modules."""
         return self.words is None or bool(self.folders) or _mentions(self.words, "cloudpickle")
 
 
@@ -200,7 +200,7 @@ def _detect_format(path: Path, label: str) -> str:
 
 
 def _is_old_xgboost(head: bytes) -> bool:
-    """Whether it opens with 136 bytes of settings, then an objective's and a booster's name."""
+    """Whether it is XGBoost's legacy binary format: a 136-byte header, objective and booster."""
     pattern = rb"(binf)?.{136}.\0{7}[\w:-]+.\0{7}(gbtree|gblinear|dart)"
     return bool(re.match(pattern, head, re.DOTALL))
 

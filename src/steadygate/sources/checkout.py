@@ -21,7 +21,7 @@ from steadygate.system.revisions import (
 
 @dataclass(frozen=True)
 class Comparison:
-    """A commit's files beside the working tree at `root`. Paths start at that root.
+    """A commit's files compared with the working tree. Paths are relative to `root`.
 
     `changed` holds the paths that differ or that only one side tracks.
     """
@@ -69,7 +69,7 @@ def copy_commit(comparison: Comparison, target: Path) -> set[Path]:
 
 
 def fetch_named_outputs(comparison: Comparison, target: Path) -> set[Path]:
-    """Add the changed DVC files that the commit's modules name. The others could be large."""
+    """Fetch the changed DVC files that the commit's code mentions. The rest could be large."""
     pointers = [
         name
         for name in comparison.changed & comparison.entries.keys()

@@ -1,4 +1,4 @@
-"""The user's own metric, as the gate calls it."""
+"""Wraps the user's custom metric function so that the gate can call it."""
 
 import math
 

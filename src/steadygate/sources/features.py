@@ -81,7 +81,7 @@ def choose_features(
     options: LoadingOptions,
     prediction_columns: Collection[int],
 ) -> Features:
-    """`about` is the worker's description of the model."""
+    """Return the columns to give a model. `about` is the worker's description of it."""
     listed, width = getattr(options, f"{role}_features"), about["width"]
     recorded = about["features"] or _find_likely(about, data)
     if listed and width not in {None, len(listed)}:
@@ -108,7 +108,7 @@ def choose_features(
 def refuse_strays(
     role: str, label: str, features: Features, data: Table, others: Collection[Sequence[str]]
 ) -> None:
-    """Refuse columns that a model takes by position, if anything shows that they are not its own.
+    """Raise if the columns guessed for a model without feature names look wrong.
 
     `others` are the features of other models, and the columns of the training table.
     """
@@ -145,7 +145,7 @@ def _numbers_the_rows(data: Table, place: int) -> bool:
 
 
 def _find_likely(about: Mapping[str, Any], data: Table) -> Sequence[str]:
-    """Return names that a library may have made up, if the table shows that they are real."""
+    """Return the feature names that may be auto-generated, if the table has such columns."""
     for names in (about["likely_features"], [str(place) for place in range(about["width"] or 0)]):
         if len(names) == about["width"] and set(names) <= set(data.columns):
             return list(names)
@@ -160,7 +160,7 @@ def _infer(
     options: LoadingOptions,
     taken: Collection[int],
 ) -> Features:
-    """Take the columns that have no other role, and the slice columns if the model has room."""
+    """Guess the features: the columns without a role, plus slice columns if the count fits."""
     slices = {data.find(name) for name in slice_columns(options)}
     roles = {data.find(name) for name in role_columns(options)}
     if not is_none(options.target):

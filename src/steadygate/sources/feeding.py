@@ -40,7 +40,7 @@ class Feed:
     constant: tuple[str, ...]
 
     def explaining(self, replies: Iterator[Reply]) -> Iterator[Reply]:
-        """Pass replies on. If the model fails and cannot say why, say what it was given."""
+        """Yield the replies. If the model fails obscurely, name its text and missing inputs."""
         try:
             yield from replies
         except UnexplainedError as error:
@@ -65,7 +65,7 @@ def prepare_feed(
     train: Table | None,
     attempt: Callable[[pd.DataFrame], Reply],
 ) -> Feed:
-    """`about` is the worker's description of the model, and `attempt` predicts a few rows."""
+    """Build a model's input. `about` is the worker's description; `attempt` predicts a sample."""
     names, columns = features.names, features.find_cells(data, label)
     types = {names[place]: kind for place, kind in about["types"]} | dict(signature)
     levels = {names[place]: list(map(unpack_cell, known)) for place, known in about["levels"]}
@@ -150,7 +150,7 @@ def find_unseen_by_training(
 def _place_levels(
     loose: list[tuple[str | None, list[Any]]], columns: Mapping[str, Cells]
 ) -> Iterator[tuple[str, list[Any], bool]]:
-    """Find the columns of a booster's categories that the worker could not place.
+    """Match a booster's category lists to columns, where the worker could not.
 
     They have a name if other steps come first. Otherwise the booster takes the column directly, and
     it is the only one that holds those values.
@@ -174,7 +174,7 @@ def _fits(categorical: pd.Series, usual: pd.Series) -> bool:
 def _learn_categories(
     names: list[str], features: Features, train: Table | None, label: str
 ) -> dict[str, pd.CategoricalDtype]:
-    """Return the categories that the model does not record, in the order that pandas gives."""
+    """Return the training table's categories for features whose model does not record them."""
     if train is None or not names:
         return {}
     seen = features.read(train, label)

@@ -41,7 +41,7 @@ class UnexplainedError(GateError):
 
 @dataclass(frozen=True)
 class Stored:
-    """Predictions that exist already: in `table`, or else in the data, in the matching columns."""
+    """Precomputed predictions: the columns that match `pattern`, in `table` or else the data."""
 
     role: str
     table: Any
@@ -50,9 +50,9 @@ class Stored:
 
 @dataclass(frozen=True)
 class Loading:
-    """A model or a metric whose description is on its way. `role` picks the options it gets.
+    """A model or custom metric that a worker is loading. `role` selects its options.
 
-    It has `code` if it may import the project's.
+    `code` locates the project's code, if it may import any.
     """
 
     role: str
@@ -82,7 +82,7 @@ class Loading:
 
 
 def look_before_push(options: Options) -> Options:
-    """On a push, point the baseline's git: names at the commit before it."""
+    """On a push, point the baseline's `git:` sources at the commit before the push."""
     changes: dict[str, Any] = {}
     for name in (f"baseline{ending}" for ending in _BASELINE_FILES):
         value = getattr(options, name)
@@ -114,7 +114,7 @@ class Launcher(ExitStack):
         ]
 
     def open_code(self, value: Any, purpose: str, role: str = "candidate") -> Loading:
-        """Return a `recipe` or a `metric`, which runs in the environment of the role's model."""
+        """Start loading a recipe or custom metric, in the environment of the role's model."""
         if not isinstance(value, str):
             return self._hold(role, purpose, value)
         if value.startswith("python:"):
@@ -171,7 +171,7 @@ class Launcher(ExitStack):
         return self._start(role, purpose, origin, artifact)
 
     def _gather(self, path: Path, names: Sequence[str], sides: Sequence[Path]) -> Path:
-        """Put a model beside its side files, where they were fetched to different places."""
+        """Copy a model and its side files, which were fetched separately, into one folder."""
         folder = Path(self.enter_context(TemporaryDirectory(prefix="steadygate-")))
         for name, file in zip([path.name, *names], [path, *sides], strict=True):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Models that MLflow keeps. The gate fetches them, so that no worker needs its credentials."""
+"""Downloads MLflow models in the gate's own process, so that no worker needs credentials."""
 
 from pathlib import Path
 

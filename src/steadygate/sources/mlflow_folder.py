@@ -22,9 +22,9 @@ FLAVOURS = {
     "onnx": "data",
     "statsmodels": "data",
 }
-# These decide what a model predicts, so any difference from them calls for an environment.
+# These affect predictions, so a version mismatch requires a separate environment.
 DECISIVE = frozenset(PACKAGES.values()) - {"cloudpickle", "pyarrow"}
-# These are followed once an environment is built anyway.
+# These are pinned only if a separate environment is being built anyway.
 SUPPORTING = frozenset({"numpy", "scipy", "pandas", "cloudpickle", "pyarrow"})
 # A signature's types, as the worker names them.
 _TYPES = {

@@ -112,7 +112,7 @@ class Model:
                 say(done := done + batch["rows"])
             whole = join_batches(self.label, batches)
             answers = replace(self._to_answers(whole), outputs=tuple(whole.get("choices", ())))
-            # The table holds only one of its targets, so it could not be trained as it was.
+            # A multi-output model cannot be retrained: the table holds only one of its targets.
             self.retrainable &= whole.get("one_target", True)
             repeated = None
             if second is not None:
@@ -132,7 +132,7 @@ class Model:
         return collect
 
     def list_used_files(self) -> set[Path]:
-        """Return the project's modules and files that the model has used, less its own."""
+        """Return the project files that the model has used, excluding the model's own files."""
         if self.source.code is None:
             return set()
         (reply,) = self.source.ask("list_used")
@@ -145,7 +145,7 @@ class Model:
         return max(float(reply["seconds"]), 1e-9)
 
     def prepare_refits(self, frame: pd.DataFrame, **settings: Any) -> tuple[int, str | None]:
-        """Hand over the pool. Return how many fits can run at once, and the recipe's digest."""
+        """Send the refit data. Return how many fits can run in parallel, and the recipe's hash."""
         (reply,) = self._ask("prepare", frame, **settings)
         return int(reply["slots"]), reply["digest"]
 
@@ -162,7 +162,7 @@ class Model:
         return to_answers(reply, outline)
 
     def _check_versions(self, source: Loading) -> Iterator[str]:
-        """Hold an environment that the user chose to the versions in the artifact."""
+        """Yield a note for each library that differs by a patch release. Raise if by more."""
         running = {
             PACKAGES.get(module): version for module, version in self._about["libraries"].items()
         }

@@ -26,7 +26,7 @@ _LOADS_MODULES = {
 
 @dataclass(frozen=True)
 class Reach:
-    """The `modules`, and the `words` in them. Without words, the code could name anything."""
+    """The modules a model could import, and the words in their source (None: any word)."""
 
     modules: Set[str]
     words: Set[str] | None

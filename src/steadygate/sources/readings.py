@@ -41,7 +41,7 @@ class Cells:
 
     @cached_property
     def disputed(self) -> Bools:
-        """The rows that lose something in the usual reading, such as 007 or the word None."""
+        """A mask of the rows where default parsing loses information, such as 007 or "None"."""
         if self.written is None:
             return np.zeros(len(self.usual), bool)
         lost = self.usual.isna() & (self.written != "")
@@ -57,7 +57,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Reading:
-    """`name` finishes the phrase "read as"."""
+    """One way to parse a column. In messages, `name` follows the words "read as"."""
 
     name: str
     read: Callable[[Cells], pd.Series] = field(compare=False)
@@ -159,7 +159,7 @@ def _list_date_readings(cells: Cells, units: list[str]) -> tuple[Reading, ...]:
         for layout in layouts
         for unit in units
     )
-    # Offsets that follow summer time do not name their zone, so only the moment or the hour holds.
+    # UTC offsets that vary with daylight saving name no time zone, so try local time as well.
     if layouts and layouts[0] and known.astype(str).str.extract(_OFFSET)[0].nunique() > 1:
         return (*readings, Reading("dates in local time", _as_local_times))
     return readings
@@ -184,7 +184,7 @@ def _as_dates(layout: str | None, unit: Any, cells: Cells) -> pd.Series:
 
 
 def _match_levels(levels: Sequence[Any], cells: Cells) -> pd.Series:
-    """Give each cell the value in training that it spells. Any other cell stays as it is."""
+    """Map each cell to the training category that it matches. Leave other cells unchanged."""
     known = {level: level for level in levels if not pd.isna(level)}
     texts, usual = all(isinstance(level, str) for level in known), cells.usual
     written = cells.written if texts or usual.dtype.kind == "O" else None
@@ -218,7 +218,7 @@ def _match_levels(levels: Sequence[Any], cells: Cells) -> pd.Series:
 
 
 def _spell(value: Any) -> str:
-    """Return one spelling for a value and for the ways in which files write it."""
+    """Return a canonical string for a value, however a file formats it."""
     text = str(value).strip()
     if (number := as_number(text)) is not None:
         if EARLIEST_MILLISECONDS <= number <= LATEST_MILLISECONDS:

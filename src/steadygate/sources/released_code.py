@@ -33,7 +33,7 @@ _NOT_CODE = re.compile(r"(^|/)(\.git[^/]*(/.*)?|[^/]*\.(md|rst)|steadygate\.ya?m
 
 @dataclass(frozen=True)
 class Code:
-    """Where a model's project code is. `name` says so to a reader.
+    """The location of a model's project code. `name` describes it in reports.
 
     The working tree is at `root`. A baseline whose code differs runs in a `copy` of the project.
     `held` lists the files that its revision holds, if it has one. Without a copy, the baseline is
@@ -55,7 +55,7 @@ class Code:
         return inside if inside.is_dir() else self.copy
 
     def holds_all(self, used: Collection[Path]) -> bool:
-        """Whether these files were the released ones, and none was made by this job."""
+        """Whether all these files come from the released code, and none from this CI job."""
         if self.name is None:
             return False
         if self.copy and self.held is None:

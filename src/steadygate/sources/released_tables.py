@@ -18,10 +18,10 @@ from steadygate.tables.read import read_table
 from steadygate.tables.roles import find_ids, match_ids, role_columns
 from steadygate.tables.table import Table
 
-# A column shows whether two tables line up only if its value changes this often from row to row.
+# To help match rows across tables, a column must differ between this many adjacent rows.
 FEWEST_CHANGES = 10
 MOST_REMOVED_TABLES = 3
-# Newer rows drift a little. A change of unit moves a larger share of them than this.
+# The Kolmogorov-Smirnov distance that ordinary drift stays under and a change of unit exceeds.
 SHIFTED_SHARE = 0.15
 
 
@@ -38,7 +38,7 @@ class ReleasedTable:
         return bool((self.rows >= 0).all())
 
     def list_differing(self, today: Table, columns: Collection[str]) -> list[str]:
-        """Return those of the columns that differ on shared rows or, without any, as a whole."""
+        """Return the columns whose values differ on shared rows or, if none, in distribution."""
         shared, differing = np.flatnonzero(self.rows >= 0), []
         for name in columns:
             now, then = today.find(name), self.table.find(name)
@@ -61,7 +61,7 @@ def read_stated(data: Table, options: DataOptions) -> ReleasedTable:
         rows = match_ids(data.column(options.id, "--id"), table.column(options.id, "--id"))
     else:
         rows = np.arange(data.rows)
-    # With ids the join is the user's own word, and only contradicting labels can overrule it.
+    # With --id, trust the user's join unless the tables' values contradict it.
     if (not options.id and table.rows != data.rows) or not _lines_up(
         data, table, rows, options, without_evidence=True
     ):

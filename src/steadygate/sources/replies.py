@@ -11,7 +11,7 @@ from steadygate.system.errors import GateError
 from steadygate.tables.answers import Answers
 from steadygate.tables.columns import Column, class_name
 
-# Wide enough for half precision.
+# How far probabilities may sum from 1. Wide enough for float16.
 SUM_TOLERANCE = 0.01
 
 
@@ -28,7 +28,7 @@ def join_batches(label: str, batches: list[Reply]) -> Reply:
 
 
 def to_answers(reply: Reply, outline: Answers) -> Answers:
-    """Fill in the `outline`, which says what is known of the model itself."""
+    """Return `outline`, which describes the model, with the reply's predictions filled in."""
     where = f"{outline.label}, predictions"
     if "values" in reply:
         return replace(outline, column=Column.of_array(reply["values"], where), anonymous=False)
@@ -51,7 +51,7 @@ def to_answers(reply: Reply, outline: Answers) -> Answers:
 
 
 def _look_like_probabilities(scores: Floats) -> bool:
-    """Whether most rows are. The others are then refused by their numbers."""
+    """Whether over 90% of rows are valid probabilities. Later checks report the invalid rows."""
     rows = scores[:: len(scores) // 10_000 + 1]
     valid = (np.abs(rows.sum(axis=1) - 1) <= SUM_TOLERANCE) & (rows.min(axis=1) >= -SUM_TOLERANCE)
     return bool(valid.mean() > 0.9 or not np.isfinite(rows).all())

@@ -29,7 +29,7 @@ def run_models(
     options: LoadingOptions,
     progress: Progress,
 ) -> Sources:
-    """`tables` are the validation table and any training table."""
+    """Run each model. `tables` are the validation table and any training table."""
     data, released = tables[0], _read_released(sources, tables, options)
     then = [
         old.table.take(old.rows) if old and old.holds_all_rows else today
@@ -132,7 +132,7 @@ def _refuse_misread(
     answers: Mapping[str, ModelAnswers],
     options: LoadingOptions,
 ) -> None:
-    """Refuse a column that is mostly new to every model which takes it."""
+    """Raise if most of a column's values are unseen categories for every model that uses it."""
     strange = {
         role: {
             name for name, rows in found.unseen_counts.items() if 2 * rows > feeds[role].table.rows
@@ -140,7 +140,7 @@ def _refuse_misread(
         for role, found in answers.items()
         if found.recorded
     }
-    # New customers and later dates are what these columns are for.
+    # Unseen values are normal in id, group and time columns.
     expected = {options.id, options.group, options.time}
     for role, names in strange.items():
         for name in sorted(names - expected):
@@ -171,7 +171,7 @@ def _list_used_files(models: Mapping[str, Model]) -> dict[str, set[Path]]:
 def _is_left_alone(
     models: Mapping[str, Model], used: Mapping[str, set[Path]], options: LoadingOptions
 ) -> bool:
-    """Whether Git shows that equal predictions are expected, and not a wrong path's doing."""
+    """Whether the model is unchanged in Git, so identical predictions are not a path mistake."""
     candidate, baseline = options.candidate, options.baseline
     if len(models) < 2 or not isinstance(candidate, str):
         return False

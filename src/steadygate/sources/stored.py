@@ -73,7 +73,7 @@ def _answer(role: str, origin: Origin, columns: dict[str, Column]) -> Answers:
         return Answers(label, column=next(iter(columns.values())))
     scores = np.stack([column.require_finite(FIX) for column in columns.values()]).T
     classes = tuple(map(class_name, columns))
-    # No slip of rounding or scaling makes many probabilities negative, so these are logits.
+    # Rounding or scaling would not make this many probabilities negative, so they are logits.
     raw = (scores[:1000].min(axis=1) < 0).mean() > RAW_SHARE
     kind = ScoreKind.RAW if raw else ScoreKind.PROBABILITIES
     return Answers(label, classes=classes, scores=scores, kind=kind)
@@ -98,7 +98,7 @@ def _match_columns(table: Table, pattern: str, option: str) -> dict[str, int]:
 
 
 def _guess_columns(table: Table, options: LoadingOptions, option: str) -> dict[str, int]:
-    """Return the predictions of a table that holds little else."""
+    """Guess which columns of a predictions file hold the predictions."""
     places = [place for place in table.named if not options.id or place != table.find(options.id)]
     # A lone column named like the target holds predictions; beside others, it holds the truth.
     roles = {table.find(name) for name in role_columns(options)}

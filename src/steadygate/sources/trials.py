@@ -34,7 +34,7 @@ class Attempt:
 
 
 class Trial:
-    """A sample of the features, and a way to ask the model about it."""
+    """A sample of rows on which to test how the model responds to each reading of a column."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Trial:
         self._read: dict[tuple[str, Reading], pd.Series] = {}
 
     def settle(self, label: str, *, exact: set[str]) -> Readings:
-        """Return each column's reading. The model matches the `exact` ones' values as a whole.
+        """Choose each column's reading. The model matches `exact` columns by whole values.
 
         If the model rejects every reading, the likeliest is returned, to fail on the whole table.
         """
@@ -93,7 +93,7 @@ class Trial:
         return bool(before.error or after.error) or after.differs(before)
 
     def _find_working(self, start: Readings) -> tuple[Readings, Attempt]:
-        """Search for readings that the model accepts. A new error counts as progress."""
+        """Search breadth-first for readings that the model accepts, following each new error."""
         first = self.run(start)
         waiting, errors = deque([start] if first.error else []), {first.error}
         while waiting:
@@ -140,14 +140,14 @@ class Trial:
         for one in best:
             distinct += [one] if all(tried[one].differs(tried[other]) for other in distinct) else []
         if len(distinct) == 1 or self.run({**readings, name: best[0]}).differs(tried[best[0]]):
-            return best[0]  # A model that answers at random cannot tell its readings apart.
+            return best[0]  # A nondeterministic model's answers cannot distinguish the readings.
         disputed = ~rows_agree(tried[distinct[0]].answers, tried[distinct[1]].answers)
         known = {}
         for one in distinct:
             stranger = self.run({**readings, name: one}, partial(_estrange, name, disputed))
             is_text = all(isinstance(cell, str) for cell in self._read[name, one][disputed])
             if is_text and stranger.unseen > tried[one].unseen:
-                return one  # An encoder watches these cells, and knows them as they are written.
+                return one  # An encoder reads these cells, and recognises them under this reading.
             if not stranger.error and stranger.differs(tried[one]):
                 known[one] = is_text
         # A model knows a text only from training, but may react to any number or missing cell.
@@ -186,7 +186,7 @@ def rows_agree(first: list[Array], second: list[Array]) -> Bools:
 
 
 def _estrange(name: str, where: Bools, rows: pd.DataFrame) -> pd.DataFrame:
-    """Put values that no model has seen into some cells. Text keeps its length and its digits."""
+    """Put values that no model has seen into some cells. Text keeps its length and format."""
     cells = rows[name]
     strange: pd.Series
     if cells.dtype.kind == "M":

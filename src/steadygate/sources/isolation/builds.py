@@ -63,7 +63,7 @@ def has_python(version: str) -> bool:
 
 
 def _is_intact(environment: Path) -> bool:
-    """Whether it has its interpreter, and every file that it was built with at its size."""
+    """Whether the environment still has its interpreter, and every file at its original size."""
     seal = environment / SEAL
     return (
         python_in(environment).exists()

@@ -43,7 +43,7 @@ LOG_TAIL = 1500
 
 @dataclass(frozen=True)
 class Interpreter:
-    """A Python program. It takes what it lacks from the folder of `spare` packages, if any."""
+    """A Python interpreter. `spare` is a folder to search last for packages that it lacks."""
 
     path: str
     spare: str = ""

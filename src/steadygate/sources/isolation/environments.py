@@ -100,10 +100,10 @@ def pick_python(
 
 
 def _build(artifact: Artifact, extras: Sequence[str], own: bool, say: Say, failure: str) -> str:
-    """Install the artifact's libraries and the user's extras.
+    """Build an environment with the artifact's libraries and the user's extra requirements.
 
-    A model's `own` list has the last word on versions. A list for both models has not, since the
-    two may have been saved under different ones.
+    A model's `own` requirements override the versions it was saved with. Shared ones do not, since
+    the two models may have been saved under different versions.
     """
     names = [extra for extra in extras if own or extra.endswith((".txt", ".in", ".lock"))]
     files = [require_file(name, "The requirements").resolve() for name in names]
@@ -169,7 +169,7 @@ def _version(name: str, installed: Installed) -> str | None:
 
 
 def _differences(artifact: Artifact, installed: Installed) -> list[str]:
-    """Return the pins that decide the model's predictions and that are not met."""
+    """Return the unmet version requirements that could change the model's predictions."""
     pins = []
     for name, saved in artifact.versions.items():
         found = _version(name, installed)

@@ -20,7 +20,7 @@ def resolve(name: str, primary: str | None) -> str:
 
 
 def explain_out_of_range(name: str, limit: float, bounds: Bounds) -> str | None:
-    """Say why a limit is one that its measure can never reach, if it is."""
+    """Return an error message if the limit is outside the measure's range, else None."""
     if bounds[0] <= limit <= bounds[1]:
         return None
     hint = (

@@ -57,7 +57,7 @@ def list_metrics(report: Report) -> list[str]:
 
 
 def list_worse(report: Report, measures: Measures, metrics: Iterable[str]) -> list[str]:
-    """Return those of the metrics whose drop noise does not explain."""
+    """Return the metrics on which the candidate is significantly worse."""
     return [
         name
         for name in metrics

@@ -40,7 +40,7 @@ def list_facts(inputs: Inputs, options: Options) -> dict[str, str | bool]:
 
 def collect(context: Context, families: Sequence[Family] = FAMILIES) -> Found:
     asked, whole = context.options.interval, context.whole
-    # Other methods serve the whole table only, since each slice would cost as much again.
+    # Bootstrap and permute only the whole table: repeating it per slice would be too slow.
     resampling = replace(
         context.resampling, bootstrap="bootstrap" in asked, permutation="permutation" in asked
     )

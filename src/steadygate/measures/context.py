@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Inputs:
-    """The `kept` rows' predictions and slices, and per-row `flags` under their measures' names.
+    """A run's loaded data: the `kept` rows' predictions, slices and `flags` (by measure name).
 
     The tables, the alignment and the sources are for families that search, time or retrain.
     """
@@ -67,7 +67,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Context:
-    """`foresee` gives the rules' outcomes on what has been found, so that slow work can stop."""
+    """What a family measures from. `foresee` previews rule outcomes, so slow work can stop."""
 
     inputs: Inputs
     options: Options

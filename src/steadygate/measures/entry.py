@@ -60,7 +60,7 @@ class Breach:
         return wording.format(found=self) if isinstance(wording, str) else wording(self)
 
 
-# A function of the breach, or a template in which `{found}` stands for it.
+# A message: a function of a `Breach`, or a template in which `{found}` is the `Breach`.
 Wording = str | Callable[[Breach], str]
 PLAINLY = "the {found.entry.title} is {found.value} (limit {found.limit})"
 
@@ -110,6 +110,6 @@ def amount(
 
 
 def list_metrics() -> list[tuple[Metric, Bounds]]:
-    """Return each metric with its widest range, after a stand-in for the primary one."""
+    """Return each metric with its widest range, starting with a placeholder for `primary`."""
     primary = replace(METRICS["custom"], name=PRIMARY, title="the primary metric", bounds=ANY)
     return [(one, one.multiclass_bounds or one.bounds) for one in (primary, *METRICS.values())]

@@ -35,7 +35,7 @@ class Found:
 
 
 class Family:
-    """Checking a policy reads the `entries` alone, so each method imports its own heavy code."""
+    """A group of related measures. Methods import lazily, to keep checking a policy fast."""
 
     entries: Sequence[Entry] = ()
 

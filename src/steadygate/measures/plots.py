@@ -1,4 +1,4 @@
-"""The curves and histograms that reports draw. Their size does not follow the rows."""
+"""The curves and histograms that reports draw. Their size is independent of the row count."""
 
 from dataclasses import replace
 
@@ -47,7 +47,7 @@ def gather_plots(whole: Rows) -> Plots:
 
 
 def _thin_out(predictions: Predictions) -> Predictions:
-    """Sample the rows with weights that keep the curves true. A rare class of two is spared."""
+    """Subsample the rows, reweighted to keep curves unbiased. Binary tasks sample by class."""
     size, classes = len(predictions), len(predictions.problem.classes)
     most, rng = min(MOST_ROWS, MOST_CELLS // max(classes, 1)), np.random.default_rng(0)
     rows, factors = np.arange(min(size, most)), np.ones(min(size, most))
@@ -109,7 +109,7 @@ def _quality_curves(truth: Array, output: Output, weights: Floats) -> dict[str, 
 
 
 def _trace(scores: Floats, positive: Bools, weights: Floats) -> tuple[Floats, Floats]:
-    """Return the recall at each rate of false alarms, and the precision at each recall."""
+    """Return the ROC curve (recall at `FALSE_ALARMS`) and the precision at `RECALLS`."""
     _, level = np.unique(-scores, return_inverse=True)
     hits, flagged = (np.cumsum(sum_by(level, terms, 0)) for terms in (weights * positive, weights))
     recall, false_alarms = hits / hits[-1], (flagged - hits) / (flagged[-1] - hits[-1])
@@ -126,7 +126,7 @@ def _calibration(stated: Floats, actual: Floats, bins: Ints, weights: Floats) ->
 
 
 def _match_rates(old: Floats, new: Floats, weights: Floats, kind: ScoreKind) -> Curve:
-    """Scores that are not probabilities are each cut at their own quantiles."""
+    """Return the models' agreement at each threshold, or each quantile for other scores."""
     probabilities = kind == ScoreKind.PROBABILITIES
     passed = [
         np.searchsorted(

@@ -1,4 +1,4 @@
-"""Writes statistics down as measures."""
+"""Converts statistics and their intervals to `Measure` records."""
 
 import math
 from collections.abc import Callable

@@ -47,7 +47,7 @@ def measure_custom(
         return {}
     rows, evaluate = rows.labelled, _evaluator(custom)
     support = rows.cells.truth.support if rows.classes else rows.sample.size
-    # These stand if no resample differs: nothing is then known about the function's range.
+    # Fallbacks for when every resample gives the same value, so no interval can be estimated.
     measures = {
         name: Measure(value, None, None, "bootstrap", std_error=0.0, rows=support, rough=True)
         if value is not None and math.isfinite(value)
@@ -112,7 +112,7 @@ def _bootstrap(
 
 
 def _replace_interval(old: Measure, interval: Interval, draws: Floats, is_gain: bool) -> Measure:
-    """Keep any doubt that the first method had: with few events a bootstrap is the bolder one."""
+    """Use the bootstrap interval, but keep `rough` and the larger p-value, to be conservative."""
     lost = int(np.count_nonzero(~np.isfinite(draws)))
     rough = interval.rough or bool(old.rough and old.low is not None)
     return replace(
@@ -123,7 +123,7 @@ def _replace_interval(old: Measure, interval: Interval, draws: Floats, is_gain: 
 
 
 def _permute(rows: Rows, plan: Resampling) -> dict[str, float]:
-    """Return each gain's p-value. Metrics of order swap ranks, since scales may differ."""
+    """Return each gain's permutation p-value. Ranking metrics swap ranks, as scales may differ."""
     resamplers = _list_resamplers(rows, plan)
     _require_permutable(rows, resamplers, plan)
     versions = [rows.predictions]
@@ -151,7 +151,7 @@ def _rank(output: Output, scores: Scores) -> Output:
 
 
 def _list_resamplers(rows: Rows, plan: Resampling) -> list[Resampler]:
-    """With both groups and time, each is resampled and the less certain result stands."""
+    """Return a resampler for each clustering (groups, time). The less certain result is used."""
     truth = rows.predictions.truth
     strata = None if truth is None else rows.predictions.problem.task.stratify(truth)
     clusterings = rows.sample.clusterings or (None,)

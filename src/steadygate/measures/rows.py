@@ -76,7 +76,7 @@ class Rows:
 
     def take(self, rows: Ints) -> Rows:
         predictions = self.predictions.take(rows)
-        # A slice that is one group or moment is judged as that group, by its own rows.
+        # A slice with a single group or time cannot be clustered by it, so drop that clustering.
         design = predictions.design
         single = [
             name

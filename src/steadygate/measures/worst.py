@@ -35,7 +35,7 @@ def worst_first(parts: Sequence[Slice], metric: str) -> list[Slice]:
 
 
 def choose_slice_metric(report: Report) -> str:
-    """Return the metric that slices are shown by: one on which some tripped, or the primary one."""
+    """Return the metric to show slices by: one whose rule a slice broke, else the primary one."""
     names = {part.name for part in report.slices}
     tripped = [
         CATALOG[name].metric

@@ -1,4 +1,4 @@
-"""The rows whose prediction changed: all of them as a table, and a few telling ones."""
+"""The rows whose prediction changed: a table of them all, and a few examples."""
 
 from dataclasses import replace
 from itertools import chain, zip_longest
@@ -55,7 +55,7 @@ def list_changes(
 
 
 def _classify(changed: Predictions, old: Output) -> tuple[Ints, Floats]:
-    """Return each row's kind of change (0 worse, 1 better, 2 neither), and how telling it is."""
+    """Return each row's kind of change (0 worse, 1 better, 2 neither), and the change's size."""
     new, truth = changed.candidate, changed.truth
     sizes = np.zeros(len(changed))
     if old.scores is not None and new.scores is not None:

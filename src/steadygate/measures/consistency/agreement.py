@@ -58,7 +58,7 @@ def measure_directions(cells: Cells, level: Level) -> dict[str, Measure]:
 
 
 def relate_to_table(part: dict[str, Measure], whole: Measures) -> dict[str, Measure]:
-    """Add a part's MAD over the baseline's spread on the whole table.
+    """Add `scaled_mad`: a slice's MAD divided by the baseline's spread on the whole table.
 
     Its spread inside a slice can be tiny, which would make any move look large.
     """
@@ -221,7 +221,7 @@ def _take(
 
 
 def _count(flags: dict[str, Bools], sample: Sample, level: Level) -> dict[str, Measure]:
-    """Count rows, whatever their weight. The interval is that of a fresh sample as large."""
+    """Count the flagged rows, unweighted. The interval is the share's, scaled to a count."""
     sample = sample.unweighted()
     size = sample.row_count
     measures = {}

@@ -19,7 +19,7 @@ ORDER = ("baseline", "candidate", "candidate", "baseline")
 
 
 def measure_costs(inputs: Inputs, wanted: Collection[str], level: Level) -> dict[str, Measure]:
-    """Return the ratios that can be had. Latency takes time, so it is measured only if wanted."""
+    """Return the size and latency ratios. Latency is slow to measure, so only if `wanted`."""
     if len(inputs.models) < 2:
         return {}
     measures = {}

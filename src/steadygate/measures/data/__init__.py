@@ -1,4 +1,4 @@
-"""Data checks: whether the rows and the models can bear a verdict."""
+"""Data checks: whether the data and the models are sound enough for a reliable verdict."""
 
 from __future__ import annotations
 

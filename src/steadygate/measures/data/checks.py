@@ -1,4 +1,4 @@
-"""Whether the data and the models can bear a verdict."""
+"""Computes the sanity checks on the data and the models."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -50,7 +50,7 @@ def measure_whole_table(rows: Rows) -> dict[str, Measure]:
 
 
 def _measure_order_skill(rows: Rows) -> Measure:
-    """Return the predictions' rank correlation with the truth, which long tails do not sway."""
+    """Return the predictions' Spearman correlation with the truth, which resists outliers."""
     truth = Scores(rows.sample, np.asarray(rows.predictions.truth))
     compute = partial(agreement.spearman, truth, rows.scores["candidate"])
     return take_measure(compute, rows.sample, Scale(SIGNED, rows.sample.size), rows.level)
@@ -78,7 +78,7 @@ def measure_overshoot(predictions: Predictions, kept: Bools) -> dict[str, Measur
 def count_unchecked(
     slices: Sequence[Slice], slicings: Sequence[Slicing], whole: Measures
 ) -> dict[str, Measure]:
-    """Return the rows of slices that were asked for, and that no rule can judge by themselves."""
+    """Return the number of rows in requested slices too small or rare to be judged alone."""
     if not slicings:
         return {}
     by_name, unchecked = {part.name: part for part in slices}, False
@@ -100,7 +100,7 @@ def _is_thin(part: Slice, whole: Measures) -> bool:
     score = part.measures.get("candidate.primary")
     if score is None or score.value is not None:
         return score is None or (score.rows or 0) < FEWEST_ROWS
-    # Its rows are all of one class, whose recall is judged.
+    # The slice has only one class, so it is judged by recall on its labelled rows.
     return (part.measures["data.labelled_rows"].value or 0) < FEWEST_ROWS
 
 

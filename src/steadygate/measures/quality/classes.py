@@ -30,7 +30,7 @@ def measure_classes(rows: Rows) -> tuple[Slice, ...]:
     if rows.predictions.baseline is not None:
         for label, cells in _one_against_rest(rows.cells):
             flips = measure_directions(cells, rows.level)
-            # The rows that no column puts in this class are not at hand to be a share of.
+            # This rate's denominator needs the true negatives, which these cells leave out.
             del flips["consistency.flip_rate_up"]
             found[label] = found.get(label, {}) | flips
     sizes = (rows.labelled.cells.truth if rows.labelled else rows.cells.baseline).rows
@@ -54,7 +54,7 @@ def measure_recalls(rows: Rows) -> tuple[Slice, ...]:
 
 
 def _one_against_rest(cells: Cells, among: Bools | None = None) -> Iterator[tuple[int, Cells]]:
-    """Yield the cells that involve each class, since true negatives move none of its measures."""
+    """Yield each class's one-vs-rest cells, without true negatives, which no measure needs."""
     size = cells.truth.size
     parts = [partition(column + 1, size + 1)[1:] for column in cells.columns]
     for label in range(size) if among is None else np.flatnonzero(among).tolist():

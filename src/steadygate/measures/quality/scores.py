@@ -124,7 +124,7 @@ def _measure_gains(
 def _relative(metric: Metric, gain: Interval, new: Score, old: Score) -> Interval:
     base = old.interval
     sign = math.copysign(1.0, base.value)
-    # The three variances of a difference fix its covariance with either side.
+    # Solve Var(a - b) = Var(a) + Var(b) - 2 Cov(a, b) for the gain's covariance with the base.
     covariance = (new.interval.std_error**2 - base.std_error**2 - gain.std_error**2) / 2
     if metric.loss:
         covariance = -covariance
@@ -138,7 +138,7 @@ def _relative(metric: Metric, gain: Interval, new: Score, old: Score) -> Interva
 
 
 def measure_margins(name: str, found: dict[str, Measure], level: Level) -> dict[str, Measure]:
-    """Return the margin of the score, and the smallest drop that the gain would reveal."""
+    """Return the score's margin of error, and the minimum detectable drop."""
     z = level.z
     widths = {
         "candidate": ("margin", 1.0, "half the interval"),

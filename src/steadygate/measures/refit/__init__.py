@@ -26,7 +26,7 @@ class Refit(Family):
 
 
 def wants_refits(context: Context) -> bool:
-    """Whether refits are asked for. If so, they must be possible."""
+    """Whether the options or the policy ask for refits. Raise if so but they are impossible."""
     inputs, options = context.inputs, context.options
     required = [request.measure for request in context.requests if not request.optional]
     if not (options.refit or any(name.startswith("refit.") for name in required)):

@@ -17,13 +17,13 @@ from steadygate.tables.table import Table
 from steadygate.tasks.alignment import Alignment
 
 WINDOWS = 10
-# Splits are sent in rounds, so that memory does not follow their number times the rows.
+# Splits are sent in batches of at most this many splits times rows, to bound memory.
 ROUND_CELLS = 200_000_000
 
 
 @dataclass(frozen=True)
 class Draw:
-    """One split: its seed, and a side for each row of the pool."""
+    """One split: its seed, and each pool row's `side`, such as TRAIN or TEST."""
 
     seed: int
     side: Array
@@ -38,7 +38,7 @@ class Draw:
 
 @dataclass(frozen=True)
 class Pool:
-    """`rows` are places in the `tables`, taken one after another."""
+    """The labelled rows that refits split. `rows` index the concatenated `tables`."""
 
     name: str
     tables: list[Table]
@@ -100,7 +100,7 @@ class Pool:
         places = np.flatnonzero(scored)
         readings = score_split(self.predictions(rows[places], output.take(places)), self.custom)
         for reading in readings.values():
-            # Windows of time are not stratified, so they show the chance in the balance themselves.
+            # Time windows are not stratified: their scores already include class-balance noise.
             reading[1:] *= math.sqrt(len(places) / len(self.rows)) * (self.design.times is None)
         return readings
 

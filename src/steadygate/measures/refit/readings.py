@@ -19,14 +19,14 @@ from steadygate.stats.level import BARE, Level
 from steadygate.stats.repeated import Series, corrected_mean, monte_carlo_margin
 from steadygate.stats.statistic import UndefinedError
 
-# A custom metric is tried once more for each of the largest classes.
+# A custom metric is evaluated again for each class's tilt, so only the largest classes get one.
 MOST_TILTED_CLASSES = 10
 
 
 def score_split(predictions: Predictions, custom: Custom | None) -> dict[str, Floats]:
-    """Return each metric's reading on a split's test rows: its value or NaN, and then its tilts.
+    """Return an array for each metric on a split's test rows: its value or NaN, then its tilts.
 
-    A class's tilt is the standard error that chance in its number of rows gives the value.
+    A class's tilt is the standard error that sampling noise in the class's size adds to the value.
     """
     rows, readings = Rows(predictions, BARE), {}
     for metric in applicable_metrics(predictions.problem.task, predictions.candidate.kind):
@@ -45,7 +45,7 @@ def score_split(predictions: Predictions, custom: Custom | None) -> dict[str, Fl
 
 
 def _read_custom(predictions: Predictions, custom: Custom) -> Floats:
-    """Find each class's pull by counting its rows twice."""
+    """Return a custom metric's value and tilts, found by duplicating each class's rows in turn."""
     truth, size = np.asarray(predictions.truth), len(predictions.problem.classes)
     reading, counts = np.zeros(1 + size), np.bincount(truth) if size else np.zeros(0)
     reading[0] = custom.score(predictions, predictions.candidate)

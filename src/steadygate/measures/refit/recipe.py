@@ -20,7 +20,7 @@ from steadygate.tables.table import Table
 
 @dataclass(frozen=True)
 class Fit:
-    """What one fit says about the split's predicted rows, or its error."""
+    """One fit's predictions on a split, or its error."""
 
     output: Output | None
     error: str | None = None
@@ -28,7 +28,7 @@ class Fit:
 
 
 class Recipe:
-    """`role` is the model's name in the pool's alignment. `slots` fits can run at once."""
+    """A model to retrain. `role` names it in the alignment; `slots` fits can run at once."""
 
     def __init__(
         self,

@@ -17,12 +17,12 @@ from steadygate.sources.models import Model
 from steadygate.stats.repeated import OUTLIER_STDS, find_outliers
 from steadygate.system.errors import GateError, count, list_some, quote_some
 
-# No bell curve vouches for a tail that has not been seen, and one stray fit can double a std.
+# A rule on a tail quantile turns off early stopping: one more outlier could change its outcome.
 _TAILS = tuple(f".{name}" for name in QUANTILES if name != "median")
 
 
 class Retraining:
-    """The pool, its splits and the recipes. The baseline's is there if it can be had."""
+    """A run's refits: the pool, its splits, and the candidate's and any baseline's recipe."""
 
     def __init__(self, context: Context) -> None:
         inputs, options = context.inputs, context.options
@@ -48,7 +48,7 @@ class Retraining:
 
     @property
     def distinct(self) -> dict[str, Recipe]:
-        """The recipes to fit. A model that was only retrained shares the baseline's fits."""
+        """The recipes to fit. If both models have the same recipe, it is fitted only once."""
         new, old = self.recipes["candidate"], self.recipes.get("baseline")
         same = old and new.digest and new.digest == old.digest
         return (

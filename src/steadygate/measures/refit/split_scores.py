@@ -1,4 +1,4 @@
-"""What each split of a release's refits showed, kept as they come in."""
+"""Accumulates the scores of each refit split as it finishes."""
 
 import math
 from collections import Counter, deque
@@ -25,7 +25,7 @@ MOST_BASELINE_FAILURES = 0.1
 
 
 class SplitScores:
-    """`lag` is how many splits lie between two fits of the baseline that are compared."""
+    """The refit scores so far. Churn compares baseline fits that are `lag` splits apart."""
 
     def __init__(self, pool: Pool, primary: str, lag: int, level: Level) -> None:
         self._pool, self._primary, self._level = pool, primary, level

@@ -1,4 +1,4 @@
-"""When more splits would change nothing. It depends on the seeds' order, never on the cores."""
+"""Early stopping for refits. It depends on the order of the seeds, never on the core count."""
 
 from collections.abc import Callable
 from itertools import product
@@ -16,7 +16,7 @@ FEWEST_SPLITS = 20
 def may_stop(
     scored: SplitScores, splitter: Splitter, outcomes: Callable[[Measures], object]
 ) -> bool:
-    """Whether the scores have settled, and no plausible rest of them would change an outcome."""
+    """Whether the scores have converged, and the remaining splits are unlikely to matter."""
     done = len(scored.splits)
     if done % CHECK_EVERY or done % splitter.lag or not FEWEST_SPLITS <= done < splitter.count:
         return False

@@ -1,4 +1,4 @@
-"""Segments: groups of rows, named by no one, on which the candidate is worse."""
+"""Segments: automatically discovered subsets of rows on which the candidate is worse."""
 
 from __future__ import annotations
 

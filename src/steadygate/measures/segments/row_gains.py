@@ -1,4 +1,4 @@
-"""How much better the candidate is on each row, in the spirit of a metric."""
+"""Per-row gains that approximate a metric, to guide the search for segments."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from steadygate.stats.arrays import Floats
 
 
 def list_row_gains(rows: Rows, metric: Metric) -> Floats:
-    """Return weighted gains. Where the candidate is worse overall, they are net of that."""
+    """Return each row's weighted gain, with any overall drop of the candidate factored out."""
     task, truth = rows.predictions.problem.task, np.asarray(rows.predictions.truth)
     new, old = (
         task.list_merits(output, truth, metric, rows.view(role, metric.needs))

@@ -34,9 +34,9 @@ from steadygate.tables.roles import FEWEST_NAMED_ROWS, role_columns, slice_colum
 
 MOST_ROWS, MOST_CELLS, AMPLE_ROWS = 60_000, 5_000_000, 10_000
 MOST_SEGMENTS = 5
-# For each half. Its search ends at the first segment that fails, so these need no correction.
+# Per half. Testing stops at the first failure, so no multiple-testing correction is needed.
 ALPHA, SHIFT_ALPHA = 0.025, 0.001
-# The rows of a few people are their records, however many rows they have.
+# For privacy: a segment with only a few groups (people) would expose their records.
 FEWEST_GROUPS = 10
 TIME_BLOCKS = 20
 # Any two models differ more near their cut-off than elsewhere, though seldom by this much.
@@ -128,7 +128,7 @@ def _search(
 
 
 def _halve(design: Design, size: int, rng: np.random.Generator) -> Bools:
-    """Keep rows that move together in one half, or the halves would confirm each other's luck."""
+    """Halve the rows, keeping groups or time blocks whole so the halves are independent."""
     units: Ints = np.arange(size)
     if design.groups is not None:
         units = renumber(design.groups)[1]

@@ -132,7 +132,7 @@ def _differ(
     metric: Metric,
     confidence: float,
 ) -> tuple[Difference, ...]:
-    """Bonferroni widens the intervals, and Holm adjusts the p-values."""
+    """Return each pair's gain, with Bonferroni intervals and Holm-adjusted p-values."""
     key, level = f"refit.gain.{metric.name}", Level(1 - (1 - confidence) / len(pairs))
     gains: list[Measure] = [
         summarise_series(key, series[name].gain_over(series[other], loss=metric.loss), level)[key]

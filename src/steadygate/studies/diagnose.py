@@ -1,4 +1,4 @@
-"""How a score's spread follows the training rows, the test rows and the class balance."""
+"""How a score's variance depends on training size, test size and class balance."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -25,11 +25,11 @@ from steadygate.system.progress import Progress
 
 SPLITS = 30
 SIZES = (1.0, 0.5, 0.25)
-# The rarest class's share, as a multiple of what it is.
+# Multipliers for the rarest class's share of the rows.
 BALANCES = (1.0, 0.5, 2.0)
-# A size is left out if the rows at that balance fall further short of it.
+# A size is skipped if rebalancing leaves less than this share of the rows that it needs.
 FILLED = 0.85
-# One kind of rows is named if losing it adds this many times the variance that the other's does.
+# Training or test size is the bottleneck if cutting it adds this many times the other's variance.
 CLEARLY = 2.0
 
 Place = tuple[float, float, float]
@@ -106,7 +106,7 @@ def _thin(
 
 
 def _rebalance(pool: Pool, rows: Ints, balance: float, rng: np.random.Generator) -> Ints:
-    """Drop rows of the rarest class, or of the others, until its share is that multiple."""
+    """Downsample until the rarest class's share is `balance` times what it was."""
     if balance == 1 or not (share := _rare_share(pool)):
         return rows
     counts = np.bincount(pool.truth)
@@ -117,7 +117,7 @@ def _rebalance(pool: Pool, rows: Ints, balance: float, rng: np.random.Generator)
 
 
 def _line_up(pool: Pool, rows: Ints, side: int, rng: np.random.Generator) -> Ints:
-    """Order rows so that any first part is a fair, smaller side of the same kind of split."""
+    """Order rows so that any prefix is a subsample that respects time, groups or classes."""
     rows, design = rng.permutation(rows), pool.design
     keys: Floats = np.zeros(len(rows))
     if design.times is not None:

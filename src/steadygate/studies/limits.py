@@ -1,4 +1,4 @@
-"""Limits at the edge of what accepted releases showed, or of what retraining alone does."""
+"""Calibrates rule limits from past accepted releases, or from retraining churn."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from steadygate.tasks.task import Task
 FEWEST_RELEASES, MOST_RELEASES = 5, 100
 # The chance that one more release like these stays inside each limit.
 WARN_LEVEL, BLOCK_LEVEL = 0.975, 0.999
-# A few releases that happen to agree do not show that the next one will.
+# A floor on the spread, since a few releases can be very similar by chance.
 LEAST_LOG_STD = 0.1
 WARN_CHURN, BLOCK_CHURN = 1.5, 3.0
 # Rule: whether it may block. Gains are absent: having accepted drops is no reason to accept more.
@@ -80,14 +80,14 @@ def list_accepted(runs: Sequence[Run]) -> list[Run]:
 
 
 def limit_by_history(accepted: Sequence[Run]) -> list[Limits]:
-    """Take Student's prediction bound of the log distance from perfect, which allows for few."""
+    """Return limits from a Student's t prediction bound on the log distance from perfect."""
     found, task = [], TASKS[str(accepted[-1].task)]
     for rule, name in _list_rules(task).items():
         values = [run.measures[name] for run in accepted if name in run.measures]
         distances = np.array([_distance(rule, value) for value in values])
         if len(values) < FEWEST_RELEASES or distances.max() <= 0:
             continue
-        # A release that changed next to nothing says nothing about how far one may go.
+        # Floor near-zero distances, whose logarithms would inflate the spread.
         logs = np.log(np.maximum(distances, np.median(distances[distances > 0]) / 3))
         spread = max(logs.std(ddof=1), LEAST_LOG_STD) * math.sqrt(1 + 1 / len(logs))
         warn, block = (

@@ -1,4 +1,4 @@
-"""The rows that a wanted margin takes, or the detection of a given drop."""
+"""Sample size planning: the rows needed for a margin of error, or to detect a drop."""
 
 import math
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ from steadygate.core.report import POWER, Report
 from steadygate.metrics import METRICS
 from steadygate.system.errors import GateError, suggest
 
-# The formulas hold only with so many rows of the rarer outcome.
+# The normal approximation needs at least this many rows of the rarer outcome.
 FEWEST_EVENTS = 5
 _quantile = NormalDist().inv_cdf
 
 
 @dataclass(frozen=True)
 class Need:
-    """`rarest` is how many of the rows the rarest class would have, where that is known."""
+    """The rows needed for one goal. `rarest` is the rarest class's part of them, if known."""
 
     goal: str
     rows: int
@@ -26,7 +26,7 @@ class Need:
 
 @dataclass(frozen=True)
 class Guess:
-    """A proportion's `score` and its models' `flip_rate`, or an AUC's and their `correlation`."""
+    """The user's estimates for planning. `flip_rate` is for proportions, `correlation` for AUC."""
 
     metric: str = "accuracy"
     score: float | None = None
@@ -91,7 +91,7 @@ def plan_by_formula(
 def plan_from_report(
     report: Report, metric: str | None, margin: float | None, drop: float | None
 ) -> list[Need]:
-    """Scale the measured widths, which shrink with the square root of the rows."""
+    """Return the rows needed, scaling a report's interval widths by 1 / sqrt(rows)."""
     metric, measures = metric or str(report.primary), report.measures
     if f"candidate.{metric}" not in measures:
         names = [name.split(".")[1] for name in measures if name.startswith("candidate.")]

@@ -86,7 +86,7 @@ class RefitPlan:
 
 @dataclass(frozen=True)
 class Preview:
-    """What a run would do. `rules` gives each one's limits, and `skipped` each one's reason."""
+    """A dry run's result. `rules` maps each rule to its limits, and `skipped` to its reason."""
 
     task: str
     primary: str

@@ -1,4 +1,4 @@
-"""Recipes and a pool, where there is no release to judge."""
+"""Shared setup for `compare` and `diagnose`: the options, the recipes and the pool of rows."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -49,7 +49,7 @@ class Setting:
 
 
 def settle_study(policy: Source, given: Mapping[str, Any]) -> Options:
-    """Take from the policy only the options that are not about its own two models."""
+    """Return a study's options. Of the policy's, only `STUDY_OPTIONS` are inherited."""
     stated = load_policy(policy).options
     inherited = {name: value for name, value in stated.items() if name in STUDY_OPTIONS}
     if is_none(given.get("target") or inherited.get("target")):
@@ -84,7 +84,7 @@ def open_setting(sources: Sequence[Any], launcher: Launcher, options: Options) -
 
 
 def _outline(model: Model, truth: Column) -> Answers:
-    """Return what a recipe will say once fitted, without any rows: its classes, or the data's."""
+    """Return placeholder answers for an unfitted recipe, with its classes or else the data's."""
     if model.regressor or not model.retrainable:
         return Answers(model.label, regressor=True)
     found = (name for name in truth.categories.names if name.lower() not in MISSING_WORDS)

@@ -1,4 +1,4 @@
-"""Which measures are worsening, and how worn the validation set is."""
+"""Which measures are worsening, and how often the validation set has been reused."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""One reading of the task, which the validation rows and any refits then share."""
+"""Converts labels and predictions to one encoding, shared by validation and refits."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -54,7 +54,7 @@ class Alignment(ABC):
         return Predictions(self.problem, truth, outputs["candidate"], outputs.get("baseline"))
 
     def _refuse_idle_options(self) -> None:
-        """Refuse a setting that would have no effect, since the user expects one."""
+        """Raise if an option was given that does not apply to this task."""
         task = self.problem.task
         for name in TASK_OPTIONS:
             value = getattr(self._options, name)

@@ -34,7 +34,7 @@ def align(truth: Column | None, answers: Mapping[str, Answers], options: DataOpt
 
 
 def _require_class_scores(answers: Answers, truth: Column | None, options: DataOptions) -> None:
-    """Ask for --output, unless a model's unexplained outputs can only be the classes' scores."""
+    """Raise unless a model's several outputs can only be per-class scores."""
     are_classes = TASKS[options.task].has_classes if options.task else truth is not None
     if are_classes and truth is not None:
         labels = {name for name in truth.categories.names if name.lower() not in MISSING_WORDS}
@@ -103,7 +103,7 @@ def as_classifier(
 
 
 def _are_margins(columns: Sequence[Column], truth: Column) -> bool:
-    """Whether would-be regressors give margins, as a booster with a custom loss does.
+    """Whether apparent regressors output raw margins, as a booster with a custom loss does.
 
     The labels are then two classes, and many predictions lie far below 0.
     """
@@ -114,7 +114,7 @@ def _are_margins(columns: Sequence[Column], truth: Column) -> bool:
 
 
 def _holds_labels(column: Column) -> bool:
-    """Whether the column is text by intent, and not numbers with a stray cell."""
+    """Whether the column holds text labels, as opposed to numbers with a few bad cells."""
     if column.numbers is not None:
         return False
     names = column.categories.names

@@ -38,7 +38,7 @@ class Task(ABC):
     name: str
     words: Words
     offers: frozenset[Needs]  # what metrics can read, whatever scores the models give
-    options: tuple[str, ...] = ()  # those that it takes of the options that not every task does
+    options: tuple[str, ...] = ()  # which of `TASK_OPTIONS` apply to it
     # The consistency measures that suit it: the headline one, the kappa and the distance.
     agreement: str
     kappa: str = "kappa"
@@ -67,7 +67,7 @@ class Task(ABC):
 
     @abstractmethod
     def imitate(self, truth: Array, problem: Problem) -> Output:
-        """Return the output of a model that is nearly sure of these values."""
+        """Return a synthetic output that predicts `truth` almost perfectly."""
 
     def list_merits(self, output: Output, truth: Array, metric: Metric, view: View) -> Floats:
         """Return what each row adds to a model's score on this metric. Higher is better."""

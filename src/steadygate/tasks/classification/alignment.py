@@ -46,7 +46,7 @@ class ClassAlignment(Alignment):
         return replace(aligned, problem=replace(self.problem, classes=self.shown_classes))
 
     def _hide_rare_classes(self, truth: Array | None, outputs: Iterable[Output]) -> tuple[str, ...]:
-        """Return the classes as reports name them. A stray cell of text could be anything."""
+        """Return the class names for reports, hiding rare ones, which could be private text."""
         names, options = self.problem.classes, self._options
         if self.problem.task is not MULTICLASS or options.target in options.show:
             return names
@@ -213,7 +213,7 @@ class ClassAlignment(Alignment):
 
 
 def _pair_up(model: Vocabulary, data: Vocabulary, *, anonymous: bool) -> dict[str, str]:
-    """Match 0 and 1 with False and True or, if they are mere numbers, with any usual pair."""
+    """Map a model's 0/1 to False/True or back or, if `anonymous`, to any conventional pair."""
     ours, theirs = classes.as_pair(model.shares), classes.as_pair(data.shares)
     if not (ours and theirs) or model.shares.keys() <= data.shares.keys():
         return {}

@@ -1,4 +1,4 @@
-"""The run's classes: one name for each, whoever spells it, in a settled order."""
+"""Gives each class one name across the data and the models, and puts the classes in order."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ from steadygate.tasks import TASKS
 from steadygate.tasks.classification import BINARY, MULTICLASS, ORDINAL
 
 MOST_CLASSES = 2000
-# Negative first, in lower case.
+# The conventional binary labels, as (negative, positive) in lower case.
 PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("-1", "1"))
 # With more rows than this in classes that the other side lacks, they look renamed, not rare.
 RARE_SHARE = 0.05
@@ -63,7 +63,7 @@ def parse_label_map(entries: Sequence[str], observed: Collection[str]) -> dict[s
 def applicable_map(
     mapping: dict[str, str], names: Collection[str], *, is_data: bool
 ) -> dict[str, str]:
-    """Leave alone whoever already uses the new names. A mere reshuffle applies to the data."""
+    """Return the label map, or {} if already applied. A permutation applies to the data only."""
     reshuffle = set(mapping) == set(mapping.values())
     applies = is_data if reshuffle else not set(names) <= set(mapping.values())
     return mapping if applies else {}
@@ -132,7 +132,7 @@ def refuse_doubtful_words(where: str, found: Mapping[str, float], kept: Collecti
 
 
 def require_no_strays(data: Vocabulary, declared: Collection[str]) -> None:
-    """Refuse labels that would turn two-class models into a multiclass task unasked."""
+    """Raise if the models are binary but the data has further labels."""
     if len(set(declared)) == 2 and (strays := data.shares.keys() - set(declared)):
         share = sum(data.shares[name] for name in strays)
         raise GateError(

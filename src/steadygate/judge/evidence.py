@@ -14,10 +14,10 @@ _quantile = NormalDist().inv_cdf
 
 @dataclass(frozen=True)
 class Trial:
-    """One measure against one limit.
+    """The result of testing one measure against one limit.
 
-    It is `past` if its value is, and `broken` if the evidence is there too. `p_value` is
-    one-sided and corrected. `growth` is how many times the rows would probably settle it.
+    `past`: the value is beyond the limit. `broken`: the required evidence is met. `p_value` is
+    one-sided and Holm-adjusted. `growth` is the factor of rows that would probably be conclusive.
     """
 
     limit: Limit
@@ -28,7 +28,7 @@ class Trial:
 
 
 def try_limit(limit: Limit, measures: Sequence[Measure], confidence: float) -> list[Trial]:
-    """Try a limit on each measure, correcting for their number wherever chance could break it."""
+    """Test each measure against a limit, correcting for multiple comparisons."""
     p_values = holm([_one_sided(measure, limit.side) for measure in measures])
     tail = (1 - confidence) / 2
     z, joint_z = -_quantile(tail), -_quantile(tail / max(len(measures), 1))

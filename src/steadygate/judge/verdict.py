@@ -126,7 +126,7 @@ def _pick(rule: Rule, wanted: str | list[str], offered: Sequence[Slice], lack: s
 
 
 def _require_reachable_limits(rule: Rule, report: Report) -> None:
-    """Check the limits whose range is known only now, since one out of range never trips."""
+    """Raise if a limit is outside its measure's range in this run, since it could never trip."""
     name = resolve(rule.measure, report.primary)
     of_probabilities = name == "consistency.mad" and report.facts["scores"] == "probabilities"
     for limit in rule.limits:
@@ -137,7 +137,7 @@ def _require_reachable_limits(rule: Rule, report: Report) -> None:
 
 
 def _settle_without_trial(rule: Rule, part: Slice, report: Report) -> RuleResult | None:
-    """Return the outcome of a measure that is undefined or too thin to try."""
+    """Return the outcome of a measure that is undefined or has too few rows, else None."""
     measure = part.measures.get(rule.measure, Measure.undefined("it has no labelled rows"))
     undefined = measure.value is None and measure.judged_as is None
     worse_than_zero = measure.value is None and (measure.judged_as or 0) < 0

@@ -1,4 +1,4 @@
-"""Lifts the rules that someone has answered for, and says why any other waiver does not count."""
+"""Applies waivers to broken rules, and explains why any matching waiver does not count."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from steadygate.system.errors import shorten
 def apply_waivers(
     results: Sequence[RuleResult], waivers: Sequence[Waiver], report: Report
 ) -> tuple[list[RuleResult], list[str]]:
-    """Return the results, and notes on the waivers that would have been needed."""
+    """Return the results with waivers applied, and notes on matching waivers that were invalid."""
     if not waivers or report.provenance is None:
         return list(results), []
     today = datetime.fromisoformat(report.provenance.created).date()

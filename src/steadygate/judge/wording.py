@@ -14,7 +14,7 @@ MOST_ROWS_TO_SETTLE = 10**8
 def explain(
     rule: Rule, part: Slice, broken: Trial | None, doubt: Trial | None, report: Report
 ) -> tuple[str, str | None]:
-    """Return the reason and the advice. `doubt` is a block limit passed without the evidence."""
+    """Return the reason and advice. `doubt` is a block limit exceeded without enough evidence."""
     measure, entry = part.measures[rule.measure], _entry(rule, report)
     where = _where(part)
     if (trial := broken or doubt) is None:

@@ -65,7 +65,7 @@ def load_policy(source: Source) -> Policy:
 
 
 def peek_options(source: str | None) -> dict[str, Any]:
-    """Return the options of a policy that may hold mistakes, so that its reports are found."""
+    """Return a possibly invalid policy's options, so that a failed run knows where to report."""
     contents = []
     with contextlib.suppress(GateError):
         for layer in _follow_extends(source, _parse_sound_lines):
@@ -74,7 +74,7 @@ def peek_options(source: str | None) -> dict[str, Any]:
 
 
 def _parse_sound_lines(name: str, text: bytes) -> Document:
-    """Parse a policy or, if it is no valid YAML, each top-level line that is."""
+    """Parse a policy. If the YAML is invalid, keep the top-level lines that parse alone."""
     with contextlib.suppress(GateError):
         return parse_document(name, text)
     content: dict[str, Any] = {}

@@ -54,7 +54,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Waiver:
-    """Lifts one rule up to and including the day it `expires`. `candidate` starts a hash."""
+    """Waives one rule through the day it `expires`. `candidate` is a prefix of the model's hash."""
 
     rule: str
     reason: str
@@ -65,7 +65,7 @@ class Waiver:
 
 @dataclass(frozen=True)
 class Policy:
-    """`rules` holds each rule's merged settings, and `places` the user's line that last set it."""
+    """A loaded policy. `places` gives the file and line where the user last set each rule."""
 
     origin: Origin
     options: Mapping[str, Any]

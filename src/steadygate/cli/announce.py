@@ -1,4 +1,4 @@
-"""Tells the CI platform and others of a verdict. Nothing that fails here can change it."""
+"""Sends the verdict to CI, comments, MLflow and alerts. A failure here never changes it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ from steadygate.system.events import in_github_actions
 def announce(
     report: Report, paths: list[Path], options: OutletOptions, number: int | None = None
 ) -> None:
-    """`paths` are the report's files, and `number` is the pull or merge request's."""
+    """Publish the report. `paths` are its files, and `number` is the pull or merge request's."""
     if in_github_actions():
         with warn_on_failure("The step's summary was not written"):
             click.echo("".join(f"{line}\n" for line in list_annotations(report)), nl=False)

@@ -52,7 +52,7 @@ def check(policy: str | None, given: dict[str, Any]) -> int:
 
 
 def fail(failure: Failure, policy: str | None, given: dict[str, Any]) -> int:
-    """Say why the gate could not run, wherever a verdict would have been told."""
+    """Report why the gate could not run, everywhere that a verdict would have gone."""
     from steadygate.cli.announce import announce
     from steadygate.policy.load import peek_options
 

@@ -26,7 +26,7 @@ def ci_command() -> int:
 
 
 def _split(name: str, text: str) -> Any:
-    """Several values stand one on each line; columns may also be separated by commas."""
+    """Split a repeatable input: one value per line, or comma-separated for column names."""
     if not OPTIONS[name].many:
         return text
     separator = "," if OPTIONS[name].metavar == "COLUMN" and "\n" not in text else "\n"

@@ -22,7 +22,7 @@ def say(line: str) -> None:
 
 
 def show(text: str) -> None:
-    """Print to standard output. A reader that has left, as `head` does, changes no verdict."""
+    """Print to standard output, ignoring a closed pipe (as with `head`)."""
     try:
         click.echo(text)
     except BrokenPipeError:

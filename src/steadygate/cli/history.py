@@ -52,7 +52,7 @@ def calibrate_command(history: str | None, name: str | None, report: str | None)
         return 0
     past = read_history(_find(history))
     gates = past.list_gates(name)
-    # Runs on unlabelled traffic watch a release, and do not accept one.
+    # Prefer labelled runs: unlabelled ones monitor a release and do not approve it.
     gates = {title: runs for title, runs in gates.items() if runs[-1].target} or gates
     if len(gates) > 1:
         raise GateError(

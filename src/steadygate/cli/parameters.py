@@ -14,7 +14,7 @@ POLICY_HELP = (
 
 
 def build_parameters(names: Iterable[str]) -> list[click.Parameter]:
-    """Every value stays text here, so that the API's own checks are the only ones."""
+    """Return click parameters for the options. Values stay text, for the API to validate."""
     parameters: list[click.Parameter] = [
         click.Option(["--policy"], metavar="FILE|PRESET", help=POLICY_HELP)
     ]

@@ -10,7 +10,7 @@ from steadygate.render.findings import list_findings
 from steadygate.render.headline import list_headline
 from steadygate.render.markdown import render_markdown
 
-# The runner drops a larger summary whole, and shows no more annotations of one level.
+# GitHub's limits: it drops a larger summary, and shows only this many annotations per level.
 MOST_SUMMARY_BYTES = 1 << 20
 MOST_ANNOTATIONS = 10
 MOST_MESSAGE = 4000

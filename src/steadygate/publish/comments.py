@@ -21,7 +21,7 @@ UNSTATED_WAIT_SECONDS = 60
 
 
 class _RetryError(GateError):
-    """A passing failure. `seconds` is how long the server asks to be left alone."""
+    """A transient failure. `seconds` is how long the server asks us to wait before retrying."""
 
     def __init__(self, message: str, seconds: float | None = None) -> None:
         super().__init__(message)
@@ -41,7 +41,7 @@ def post_comment(report: Report, number: int | None = None) -> str:
     with httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS) as client:
         for attempt in range(ATTEMPTS):
             try:
-                # Each attempt looks again, since a failed request may have been carried out.
+                # Each attempt looks for the comment again: a failed request may have created it.
                 return _put(client, thread, marker, body)
             except _RetryError as error:
                 seconds = 2.0**attempt if error.seconds is None else error.seconds
@@ -78,9 +78,9 @@ def _put(client: httpx.Client, thread: Thread, marker: str, body: str) -> str:
 
 
 def _is_mine(comment: dict[str, Any], my_id: int | None) -> bool:
-    """Anyone can paste the marker, and could later edit a verdict that was put in their comment."""
+    """Whether our account wrote the comment. Anyone could paste the marker into their own."""
     author = comment.get("user") or comment.get("author") or {}
-    # A workflow's token may not ask who it is; it comments as a bot.
+    # A workflow's token cannot look up its own user id, but its comments are a bot's.
     return author.get("type") != "User" if my_id is None else author.get("id", my_id) == my_id
 
 

@@ -13,7 +13,7 @@ Say = Callable[[str], None]
 
 
 def require_outlets(options: OutletOptions) -> None:
-    """Refuse now what would otherwise fail only after the run."""
+    """Check before the run that MLflow is installed and the history file is valid, if used."""
     if options.mlflow_experiment or options.mlflow_run:
         require_extra("mlflow", "Logging to MLflow")
     if options.history:

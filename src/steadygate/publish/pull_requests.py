@@ -11,7 +11,7 @@ from steadygate.system.secrets import GITHUB_TOKENS, GITLAB_TOKENS
 
 @dataclass(frozen=True)
 class Thread:
-    """A pull or merge request's comments. Without a `number`, `search` lists the candidates."""
+    """The API for a pull or merge request's comments. `search` finds an unknown `number`."""
 
     noun: str
     number: int | None

@@ -16,7 +16,7 @@ FOLDER = "steadygate"
 
 
 def log_report(report: Report, options: OutletOptions) -> str:
-    """Return the run's id. A run that existed keeps its status."""
+    """Log the report and return the MLflow run's id. An existing run keeps its status."""
     mlflow = import_extra("mlflow", "Logging to MLflow")
     try:
         client = mlflow.MlflowClient()

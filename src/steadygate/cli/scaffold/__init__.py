@@ -30,7 +30,7 @@ class Setup:
 
 
 def draft_setup(options: dict[str, Any], platform: str | None, say: Callable[[str], None]) -> Setup:
-    """Draft for the repository's root, since that is where CI looks and runs."""
+    """Draft the files, with paths relative to the repository's root, where CI runs."""
     root = Path(os.path.relpath(find_root() or "."))
     options = options | {
         name: _from_root(options[name]) for name in _PATH_OPTIONS if name in options

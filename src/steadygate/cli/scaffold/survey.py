@@ -1,4 +1,4 @@
-"""What a model and a table show about the gate that they need."""
+"""Inspects a model and a table to suggest the target, role and slice columns for `init`."""
 
 import re
 from collections.abc import Callable
@@ -22,7 +22,7 @@ from steadygate.tables.table import Table
 MOST_SLICE_VALUES = 20
 MOST_SUGGESTIONS = 5
 FOLLOWS_PREDICTIONS = 0.5
-# An unrelated column explains this many times its due share of variance in 1 of 10,000 tables.
+# An unrelated column explains this multiple of its expected variance share in 1 of 10,000 tables.
 CHANCE_MULTIPLE = 15
 _ROLE_HINTS = {
     "time": r"(^|[\W_])(date|time|timestamp)$|day$|_at$",
@@ -98,7 +98,7 @@ def _find_target(given: dict[str, Any], data: Table, say: Callable[[str], None])
 
 
 def _follows(column: Column, answers: Answers) -> bool:
-    """Whether predictions go with a column beyond chance, however its classes are spelt."""
+    """Whether the predictions are associated with a column beyond chance, whatever its labels."""
     predicted = answers.scores
     if answers.column is not None:
         predicted = answers.column.numbers

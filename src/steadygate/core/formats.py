@@ -8,7 +8,7 @@ from steadygate.core.report import GENERATOR, MARKER, Report
 
 @dataclass(frozen=True)
 class Format:
-    """`mark` stands near one end of the file, and tells the gate that it wrote it.
+    """A report format. `mark` is text near either end that identifies a file the gate wrote.
 
     The renderer is imported on first use, since some need slow libraries.
     """

@@ -38,7 +38,7 @@ class Run:
 
 @dataclass(frozen=True)
 class History:
-    """The runs in the order of their times, and the numbers of any lines that hold none."""
+    """The runs in time order, and the line numbers of any `damaged` lines."""
 
     name: str
     runs: tuple[Run, ...]
@@ -52,7 +52,7 @@ class History:
         )
 
     def list_gates(self, wanted: str | None) -> dict[str, list[Run]]:
-        """Group the finished runs that can be compared. A repeated run counts once, as its last."""
+        """Group finished runs by name, target and metric. Of repeated runs, keep the last."""
         gates: dict[str, dict[object, Run]] = {}
         for run in self.runs:
             if run.verdict != Verdict.ERROR and wanted in {None, run.name}:
@@ -97,7 +97,7 @@ def describe_run(report: Report, name: str | None, commit: str | None) -> Run:
 
 
 def require_history(name: str) -> None:
-    """Refuse a file that is something else, which appending would spoil."""
+    """Raise if the file exists and is not a history, since appending would corrupt it."""
     path, opening = Path(name).expanduser(), f'{{"{KEY}"'.encode()
     if not path.exists():
         return
@@ -124,7 +124,7 @@ def append_run(name: str, run: Run) -> None:
         is_new = not path.exists()
         with portalocker.Lock(path, "ab+", LOCK_SECONDS, 0.02) as file:
             file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
-            # After a torn line, start a new one.
+            # If an earlier write was cut off mid-line, start a new line.
             file.write(b"\n" * (file.read(1) not in {b"", b"\n"}) + line + b"\n")
             file.flush()
             os.fsync(file.fileno())

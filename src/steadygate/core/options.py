@@ -277,7 +277,7 @@ class Options(OutletOptions, LoadingOptions, RefitOptions):
         "A,B,...",
         type=click.Choice([*PROPORTION_METHODS, "bootstrap", "permutation"]),
     )
-    # Fewer could not reach the presets' smallest alpha.
+    # With fewer resamples, no p-value could reach the presets' smallest alpha.
     resamples: int = _option(
         "The resamples of a bootstrap, a permutation test or a custom metric.",
         "COUNT",
@@ -291,7 +291,7 @@ class Options(OutletOptions, LoadingOptions, RefitOptions):
 
 OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Options)}
 
-# Those that `compare` and `diagnose` take.
+# The options that `compare` and `diagnose` take.
 STUDY_OPTIONS = tuple(
     name
     for names in (
@@ -309,7 +309,7 @@ def flag_for(name: str) -> str:
 
 
 def is_none(value: object) -> bool:
-    """Whether the user said aloud that the run goes without this."""
+    """Whether the user explicitly gave the value `none`."""
     return isinstance(value, str) and value.strip() == NONE
 
 

@@ -1,4 +1,4 @@
-"""The record that reading and scoring hand to measuring: arrays, aligned row by row."""
+"""The labels and both models' predictions, as arrays aligned row by row."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Design:
-    """Each row's weight, group and place in time, where the user named such a column."""
+    """The sampling design: each row's weight, group and time rank, where the user gave them."""
 
     weights: Floats | None = None
     groups: Ints | None = None
@@ -87,7 +87,7 @@ class Predictions:
 
     @property
     def shared_scores(self) -> ScoreKind:
-        """The most that both models' scores can be taken to mean."""
+        """The less informative of the two models' kinds of scores."""
         kinds = [output.kind for output in (self.candidate, self.baseline) if output]
         return min(kinds, key=list(ScoreKind).index)
 

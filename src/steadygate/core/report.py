@@ -17,7 +17,7 @@ SCHEMA_VERSION = 1
 GENERATOR = "steadygate"
 MARKER = f"<!-- {GENERATOR} -->"
 ROLES = ("candidate", "baseline")
-# The chance of revealing a drop that every estimate of the rows needed aims for.
+# The statistical power that every sample size estimate aims for.
 POWER = 0.8
 PRESETS = ("default", "strict", "lenient", "ranking")
 

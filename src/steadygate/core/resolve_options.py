@@ -75,7 +75,7 @@ def _refuse_contradictions(options: Options) -> None:
 
 
 def salvage_options(from_policy: Mapping[str, Any], given: Mapping[str, Any]) -> Options:
-    """Return the options that are sound, so that a failed run still knows where to report."""
+    """Return only the valid options, so that a failed run still knows where to report."""
     chosen: dict[str, Any] = {}
     for name, value in (*from_policy.items(), *given.items()):
         with contextlib.suppress(GateError):

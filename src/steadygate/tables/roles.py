@@ -38,7 +38,7 @@ def slice_columns(options: DataOptions) -> list[str]:
 
 
 def read_design(tables: Sequence[Table], options: DataOptions) -> Design:
-    """Return the design of these tables' rows, one table after another."""
+    """Return the weights, groups and times of the tables' rows, concatenated."""
     weights = groups = times = None
     if options.weight:
         parts = [_read_weights(table.column(options.weight, "--weight")) for table in tables]
@@ -120,7 +120,7 @@ def refuse_repeated_ids(table: Table, options: DataOptions) -> None:
 
 
 def find_ids(wanted: Any, offered: Any) -> Ints:
-    """Return a place in `offered` of each wanted text, or -1."""
+    """Return the index in `offered` of each wanted id, or -1."""
     places = pc.index_in(wanted, value_set=offered.combine_chunks())
     return to_numpy(places.fill_null(-1) if places.null_count else places).astype(np.intp)
 

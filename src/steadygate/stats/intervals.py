@@ -286,7 +286,7 @@ def _count_units(sample: Sample, scale: Scale) -> float:
 
 
 def _is_flat(spread: Spread, scale: Scale) -> bool:
-    return spread.variance <= (ROUNDING * scale.reach) ** 2
+    return math.sqrt(spread.variance) <= ROUNDING * scale.reach
 
 
 def _is_rough(spread: Spread, sample: Sample) -> bool:

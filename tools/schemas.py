@@ -124,7 +124,9 @@ def describe_type(kind):
     """Return the schema of one of the report's types. Records may gain keys in later releases."""
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is UnionType:
-        return {"anyOf": [describe_type(argument) for argument in arguments]}
+        # In JSON Schema, every integer is a number.
+        kinds = [one for one in arguments if one is not int or float not in arguments]
+        return {"anyOf": list(map(describe_type, kinds))}
     if origin is tuple:
         return {"type": "array", "items": describe_type(arguments[0])}
     if origin is Mapping:

@@ -321,6 +321,7 @@ def test_only_known_names_with_plain_versions_are_taken_from_mlflow():
     )
     assert inspect_folder(Path("m"), "").versions == {
         "numpy": "2.1.0",
+        "scipy": "1.0",
         "scikit-learn": sklearn.__version__,
     }
 

@@ -52,7 +52,7 @@ class Measure:
     needs each class), and `rough` says that these are too few to vouch for the interval's level.
     """
 
-    value: float | None
+    value: int | float | None
     low: float | None
     high: float | None
     method: str | None
@@ -173,8 +173,8 @@ class RuleResult:
     outcome: Outcome
     reason: str
     advice: str | None = None
-    value: float | None = None
-    limit: float | None = None
+    value: int | float | None = None
+    limit: int | float | None = None
     inconclusive: bool = False
     file: str | None = None
     line: int | None = None

@@ -206,3 +206,10 @@ def test_a_rare_class_goes_unnamed(gate, column):
     frame.to_csv("val.csv", index=False)
     assert "example.org" not in read_reports(gate())
     assert "example.org" in read_reports(gate("--show y"))
+
+
+def test_an_own_rule_is_not_skipped_for_sharing_a_default_rule_s_name():
+    policy = {"rules": {"data.overlap_rate": {"block_above": 0}}}
+    assert "no --train-data" in refusal(check, scores(), policy=policy)
+    skipped = result(check(scores(), policy=policy | {"extends": "default"}), "data.overlap_rate")
+    assert skipped.outcome == "skipped"

@@ -43,7 +43,7 @@ def load_policy(source: Source) -> Policy:
             check_meaning(layer, sound[end], _merge_rules(sound[:end]), merged)
             check_waivers(layer, merged)
         _raise_mistakes(layers)
-    contents = [layer.content for layer in layers]
+    contents = [_require_own_rules(layer.content) for layer in layers]
     options = _merge_options(contents)
     rules = _merge_rules(contents)
     if not rules:
@@ -83,6 +83,14 @@ def _parse_sound_lines(name: str, text: bytes) -> Document:
             entry = parse_document(name, line).content
             content |= entry if isinstance(entry, dict) else {}
     return Document(name, content)
+
+
+def _require_own_rules(content: dict[str, Any]) -> dict[str, Any]:
+    """Without `extends`, a rule is not made optional by a default rule of the same name."""
+    if "extends" in content:
+        return content
+    rules = content.get("rules", {}).items()
+    return content | {"rules": {name: one and {"optional": False} | one for name, one in rules}}
 
 
 def _merge_options(contents: list[dict[str, Any]]) -> dict[str, Any]:

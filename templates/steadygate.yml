@@ -176,7 +176,7 @@ spec:
       description: "The reports to write. Default: md,junit,html,changes,splits,card,json."
       default: ""
     name:
-      description: "Tells this gate's comment from others. Default: made from the candidate and the data."
+      description: "Distinguishes this gate's comment from others. Default: made from the candidate and the data."
       default: ""
     comment:
       description: "Keep one comment up to date on the pull or merge request."

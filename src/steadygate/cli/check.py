@@ -37,7 +37,7 @@ def check_command(policy: str | None, dry_run: bool, **values: Any) -> int:
 
     A SOURCE is a model file, an MLflow model folder, column:NAME, 'column:p_*', a table of
     predictions, python:module:function, git:REF:PATH or an address such as s3://BUCKET/KEY.
-    Options may also stand in the policy file.
+    Options may also be set in the policy file.
 
     Exit codes: 0 pass or warn, 1 block, 2 the gate could not run.
     """

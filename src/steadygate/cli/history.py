@@ -23,7 +23,7 @@ _name_option = click.option("--name", metavar="TEXT", help="Only the runs that h
 def history_command(
     file: str | None, history: str | None, name: str | None, measure: tuple[str, ...], out: str
 ) -> int:
-    """Show how the measures move from run to run, and how worn the validation set is."""
+    """Show how the measures move from run to run, and how often the validation set was reused."""
     from steadygate.core.history import read_history
     from steadygate.studies.history_page import present_history
 

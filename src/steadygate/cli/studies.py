@@ -57,7 +57,7 @@ out_option = click.option(
 def plan_command(
     report: str | None, margin: float | None, drop: float | None, metric: str | None, **given: Any
 ) -> int:
-    """Say how many validation rows a margin takes, or the detection of a drop.
+    """Say how many validation rows are needed for a margin, or to detect a drop.
 
     Name the REPORT of an earlier run to scale what it measured; otherwise a formula is used, as in
     `steadygate plan --score 0.8 --margin 0.025`.

@@ -253,7 +253,7 @@ class OutletOptions:
         type=click.Choice(list(FORMATS)),
     )
     name: str | None = _option(
-        "Tells this gate's comment from others. Default: made from the candidate and the data.",
+        "Distinguishes this gate's comment from others. Default: made from the candidate and the data.",
         "TEXT",
     )
     comment: bool = _flag("Keep one comment up to date on the pull or merge request.")

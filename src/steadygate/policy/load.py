@@ -26,11 +26,11 @@ MOST_MISTAKES_SHOWN = 50
 # Settings whose own keys are merged; any other setting is replaced whole.
 _MERGED = ("when", "block_needs")
 
-Source = str | os.PathLike[str] | Mapping[str, Any] | None
+PolicySource = str | os.PathLike[str] | Mapping[str, Any] | None
 Parser = Callable[[str, bytes], Document]
 
 
-def load_policy(source: Source) -> Policy:
+def load_policy(source: PolicySource) -> Policy:
     """Load a file, a preset or a dict. By default: ./steadygate.yml if present, else `default`."""
     layers = list(_follow_extends(source))[::-1]
     if not all(layer.preset for layer in layers):
@@ -98,7 +98,7 @@ def _merge_options(contents: list[dict[str, Any]]) -> dict[str, Any]:
     return {key: value for content in contents for key, value in content.items() if key in settable}
 
 
-def _follow_extends(source: Source, parse: Parser = parse_document) -> Iterator[Document]:
+def _follow_extends(source: PolicySource, parse: Parser = parse_document) -> Iterator[Document]:
     """Yield the policy's documents, from the one named to the one that extends nothing."""
     if source is None:
         source = next((name for name in LOCAL_POLICIES if Path(name).exists()), "default")

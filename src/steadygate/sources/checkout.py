@@ -20,7 +20,7 @@ from steadygate.system.revisions import (
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TreeDiff:
     """A commit's files compared with the working tree. Paths are relative to `root`.
 
     `changed` holds the paths that differ or that only one side tracks.
@@ -32,12 +32,12 @@ class Comparison:
     changed: frozenset[str]
 
     @staticmethod
-    def of(root: Path, commit: str) -> "Comparison":
+    def of(root: Path, commit: str) -> "TreeDiff":
         changed = list_git(root, "diff", "--name-only", "--no-renames", commit, "--")
-        return Comparison(root, commit, list_tree(root, commit), frozenset(changed))
+        return TreeDiff(root, commit, list_tree(root, commit), frozenset(changed))
 
 
-def copy_commit(comparison: Comparison, target: Path) -> set[Path]:
+def copy_commit(comparison: TreeDiff, target: Path) -> set[Path]:
     """Lay out the commit in `target`, and return the files that it holds.
 
     Only changed files come from Git. Other data is linked, so that large files cost nothing, and
@@ -68,7 +68,7 @@ def copy_commit(comparison: Comparison, target: Path) -> set[Path]:
     return held
 
 
-def fetch_named_outputs(comparison: Comparison, target: Path) -> set[Path]:
+def fetch_named_outputs(comparison: TreeDiff, target: Path) -> set[Path]:
     """Fetch the changed DVC files that the commit's code mentions. The rest could be large."""
     pointers = [
         name
@@ -94,7 +94,7 @@ def _copy_submodule(folder: Path, commit: str, target: Path) -> set[Path]:
             f"The baseline's code needs commit {commit[:12]} of the submodule {folder.name}. Fetch "
             "it there, or name a folder that holds the released code with --baseline-code."
         )
-    return copy_commit(Comparison.of(folder, commit), target)
+    return copy_commit(TreeDiff.of(folder, commit), target)
 
 
 def _list_untracked(root: Path) -> Iterator[str]:

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from steadygate.core.options import Options
 from steadygate.sources.artifacts import Artifact
-from steadygate.sources.checkout import Comparison, copy_commit, fetch_named_outputs
+from steadygate.sources.checkout import TreeDiff, copy_commit, fetch_named_outputs
 from steadygate.sources.isolation.accounts import hand_over, worker_account
 from steadygate.sources.reach import Reach, find_reach
 from steadygate.system.dvc_files import POINTER_ENDING
@@ -141,9 +141,9 @@ class ReleasedCode:
         return target and before_push(target)
 
     @cached_property
-    def _comparison(self) -> Comparison | None:
+    def _comparison(self) -> TreeDiff | None:
         commit = find_commit(str(self._revision))
-        return Comparison.of(self.working.root, commit) if commit else None
+        return TreeDiff.of(self.working.root, commit) if commit else None
 
     @cached_property
     def _copy(self) -> Code:

@@ -14,7 +14,7 @@ from steadygate.measures.refit.pool import draw_rounds
 from steadygate.measures.refit.readings import summarise_series
 from steadygate.measures.refit.recipe import Recipe
 from steadygate.metrics import Metric
-from steadygate.policy.load import Source
+from steadygate.policy.load import PolicySource
 from steadygate.sources.launch import Launcher
 from steadygate.stats.arrays import Floats
 from steadygate.stats.level import Level
@@ -40,7 +40,7 @@ class _Contender:
 def compare(
     *recipes: Any,
     without: str | Sequence[str] = (),
-    policy: Source = None,
+    policy: PolicySource = None,
     progress: Callable[[str], None] | None = None,
     **given: Any,
 ) -> Comparison:

@@ -12,7 +12,7 @@ from steadygate.core.predictions import ScoreKind
 from steadygate.measures.refit.pool import Draw, Pool, draw_rounds
 from steadygate.measures.refit.readings import summarise_series
 from steadygate.metrics import Metric
-from steadygate.policy.load import Source
+from steadygate.policy.load import PolicySource
 from steadygate.sources.launch import Launcher
 from steadygate.stats.arrays import Floats, Ints, count_within
 from steadygate.stats.level import Level
@@ -39,7 +39,7 @@ Trial = tuple[int, int, dict[str, Floats]]
 def diagnose(
     recipe: Any,
     *,
-    policy: Source = None,
+    policy: PolicySource = None,
     progress: Callable[[str], None] | None = None,
     **given: Any,
 ) -> Diagnosis:

@@ -15,7 +15,7 @@ from steadygate.measures.primary import primary_metrics, require_known_metric
 from steadygate.measures.refit.pool import Pool
 from steadygate.measures.refit.recipe import Recipe
 from steadygate.metrics import Metric
-from steadygate.policy.load import Source, load_policy
+from steadygate.policy.load import PolicySource, load_policy
 from steadygate.sources.custom import open_metric
 from steadygate.sources.launch import Launcher
 from steadygate.sources.models import Model
@@ -48,7 +48,7 @@ class Setting:
         return f"{splits} {self.splitter.scheme} of {self.splitter.rows:,} {rows}"
 
 
-def settle_study(policy: Source, given: Mapping[str, Any]) -> Options:
+def settle_study(policy: PolicySource, given: Mapping[str, Any]) -> Options:
     """Return a study's options. Of the policy's, only `STUDY_OPTIONS` are inherited."""
     stated = load_policy(policy).options
     inherited = {name: value for name, value in stated.items() if name in STUDY_OPTIONS}

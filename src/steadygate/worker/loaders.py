@@ -84,7 +84,7 @@ def _load_pickle(spec: Spec) -> Any:
             raise ModelError(
                 f"uses {found[1] or found[2]}, which was defined in the script that saved it. Name "
                 "the file that defines it, as in --imports train.py; that file is imported, so its "
-                "training must stand under `if __name__ == '__main__'`."
+                "training code must be under `if __name__ == '__main__'`."
             ) from error
         raise
     except (ValueError, *_DAMAGE) as error:

@@ -168,7 +168,7 @@ inputs:
     description: "The reports to write. Default: md,junit,html,changes,splits,card,json."
     default: ""
   name:
-    description: "Distinguishes this gate's comment from others. Default: made from the candidate and the data."
+    description: "Keeps this gate's comment apart from others. Default: made from the candidate and data."
     default: ""
   comment:
     description: "Keep one comment up to date on the pull or merge request."

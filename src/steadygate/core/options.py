@@ -253,7 +253,7 @@ class OutletOptions:
         type=click.Choice(list(FORMATS)),
     )
     name: str | None = _option(
-        "Distinguishes this gate's comment from others. Default: made from the candidate and the data.",
+        "Keeps this gate's comment apart from others. Default: made from the candidate and data.",
         "TEXT",
     )
     comment: bool = _flag("Keep one comment up to date on the pull or merge request.")

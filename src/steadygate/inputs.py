@@ -63,7 +63,7 @@ def read_inputs(
         slicings = [replace(slicing, codes=slicing.codes[rows]) for slicing in slicings]
     _require_measurable(predictions, options)
     predictions = replace(predictions, identical=_are_identical(predictions, origins))
-    if predictions.identical and sources.left_alone:
+    if predictions.identical and sources.is_left_alone():
         notes.append("The change leaves the model as it was.")
     # Arrow keeps what parsing freed, and NumPy could not reuse it.
     pa.default_memory_pool().release_unused()

@@ -9,7 +9,6 @@ from typing import Any
 import yaml
 
 from steadygate.sources.artifacts import PACKAGES, VERSION, Artifact, inspect_file
-from steadygate.sources.requirements import parse_requirements
 from steadygate.system.errors import GateError
 from steadygate.system.files import require_file
 
@@ -82,6 +81,8 @@ def _find_model(
 
 def _read_pins(path: Path) -> dict[str, str]:
     """Return the plain `name==version` lines. Options, addresses and ranges are never followed."""
+    from steadygate.sources.requirements import parse_requirements
+
     text = path.read_text("utf-8-sig", "replace") if path.is_file() else ""
     return {
         name: pin.version

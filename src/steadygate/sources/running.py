@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from steadygate.core.options import LoadingOptions
@@ -96,7 +96,7 @@ def run_models(
     baseline_tables = [
         table if is_known else None for table, is_known in zip(then, known, strict=True)
     ]
-    left_alone = _is_left_alone(models, used, options)
+    left_alone = cache(partial(_is_left_alone, models, used, options))  # It may have to ask Git.
     return Sources(by_role, baseline_tables, origins, measures, notes, left_alone)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -33,8 +33,8 @@ class Sources:
     """The sources by role, and what running the models side by side showed.
 
     `baseline_tables` are the validation and training tables as the baseline had them; None stands
-    for one that differed and cannot be read. `measures` count the doubtful features. The model is
-    `left_alone` if the candidate is the baseline's own file or factory, unchanged.
+    for one that differed and cannot be read. `measures` count the doubtful features.
+    `is_left_alone` says whether the candidate is the baseline's own file or factory, unchanged.
     """
 
     by_role: Mapping[str, Source]
@@ -42,4 +42,4 @@ class Sources:
     origins: Mapping[str, Origin] = field(default_factory=dict)
     measures: Measures = field(default_factory=dict)
     notes: Sequence[str] = ()
-    left_alone: bool = False
+    is_left_alone: Callable[[], bool] = lambda: False

@@ -36,7 +36,7 @@ class Data(Family):
             **checks.measure_overshoot(inputs.predictions, inputs.kept),
         }
         if inputs.predictions.baseline:
-            is_copy = inputs.predictions.identical and not inputs.sources.left_alone
+            is_copy = inputs.predictions.identical and not inputs.sources.is_left_alone()
             measures["candidate.is_copy"] = Measure.plain(int(is_copy), "predictions")
         history = Path(context.options.history or "").expanduser()
         if "baseline" in inputs.models and history.is_file() and history.stat().st_size:

@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
 
-from packaging.requirements import Requirement
 from packaging.version import Version
 
 from steadygate.core.options import LoadingOptions
@@ -24,7 +23,6 @@ from steadygate.sources.isolation.builds import (
 )
 from steadygate.sources.isolation.channels import Interpreter
 from steadygate.sources.mlflow_folder import SUPPORTING
-from steadygate.sources.requirements import parse_requirements
 from steadygate.system.errors import GateError
 from steadygate.system.files import require_file
 from steadygate.system.variables import worker_variables
@@ -105,6 +103,11 @@ def _build(artifact: Artifact, extras: Sequence[str], own: bool, say: Say, failu
     A model's `own` requirements override the versions it was saved with. Shared ones do not, since
     the two models may have been saved under different versions.
     """
+    # Most runs build nothing, and these imports would delay the worker's start.
+    from packaging.requirements import Requirement
+
+    from steadygate.sources.requirements import parse_requirements
+
     names = [extra for extra in extras if own or extra.endswith((".txt", ".in", ".lock"))]
     files = [require_file(name, "The requirements").resolve() for name in names]
     packages = [extra for extra in extras if extra not in names]
@@ -179,7 +182,10 @@ def _differences(artifact: Artifact, installed: Installed) -> list[str]:
         # A library's own model format is made to be read by its later releases.
         if Version(saved) > Version(found) if artifact.format == name else saved != found:
             pins.append(f"{name}=={saved}")
-    for bound in map(Requirement, artifact.bounds):
+    for text in artifact.bounds:
+        from packaging.requirements import Requirement
+
+        bound = Requirement(text)
         found = _version(bound.name, installed)
         if found and not bound.specifier.contains(found, prereleases=True):
             pins.append(str(bound))

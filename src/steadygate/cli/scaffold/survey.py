@@ -45,9 +45,15 @@ def survey(options: dict[str, Any], say: Callable[[str], None]) -> Survey:
     target = options.get("target")
     (data,), _ = read_tables(Options(data=options["data"], target=target or NONE))
     target = target or _find_target(options, data, say)
-    report = check(
-        **(options | {"target": target, "baseline": NONE}), policy="default", progress=say
-    )
+    try:
+        report = check(
+            **(options | {"target": target, "baseline": NONE}), policy="default", progress=say
+        )
+    except GateError as error:
+        if options.get("target"):
+            raise
+        guess = f"Column {target!r} was taken for the labels; --target names another."
+        raise GateError(f"{error.message} {guess}", detail=error.detail) from error
     others = {place: name for place, name in data.named.items() if place != data.find(target)}
     roles = {
         role: name

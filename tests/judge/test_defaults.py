@@ -213,3 +213,30 @@ def test_an_own_rule_is_not_skipped_for_sharing_a_default_rule_s_name():
     assert "no --train-data" in refusal(check, scores(), policy=policy)
     skipped = result(check(scores(), policy=policy | {"extends": "default"}), "data.overlap_rate")
     assert skipped.outcome == "skipped"
+
+
+@pytest.mark.parametrize(
+    ("column", "pattern"),
+    [
+        ("who", "JOHN SMITH{}"),
+        ("who", "Dr. José Smith{}"),
+        ("userid", "jsmith{}"),
+        ("ref", "C-48210{}"),
+        ("customer_name_clean", "john smith{}"),
+        ("assigned_to", "smith{}"),
+    ],
+)
+def test_names_and_ids_do_not_name_a_segment(column, pattern):
+    frame = scores(4000).assign(**{column: np.repeat([pattern.format(c) for c in "abcde"], 800)})
+    report = check(frame.assign(new=frame.new.where(frame.index >= 800, 1 - frame.new)))
+    assert report.segments[0].name == f"{column} as in row 1"
+
+
+def test_long_numbers_and_addresses_stay_out_of_reports():
+    frame = scores(4000).assign(line=447700900100 + np.arange(4000) // 40)
+    report = check(frame.assign(new=frame.new.where(frame.index >= 800, 1 - frame.new)))
+    assert report.segments[0].name.startswith("line near that of row")
+    labels = np.resize(["1", "2", "3"], 3000).astype(object)
+    truth = np.concatenate([["4477009001"], ["bob@example.com"] * 40, labels[41:]])
+    text = check(pd.DataFrame({"y": truth, "old": labels, "new": labels})).to_json()
+    assert ("4477009001" in text, "bob@" in text) == (False, False)

@@ -47,7 +47,7 @@ class Coding:
     def may_be_shown(self) -> bool:
         """Whether its values can stand in a report, though the user did not name the column."""
         if self.edges:
-            return is_plain_quantity(self.name, self.discrete)
+            return is_plain_quantity(self.name, self.edges, self.discrete)
         return not self.values or is_plain_category(self.name, self.column.categories.names)
 
     def describe(self, low: int, high: int) -> str:

@@ -12,6 +12,7 @@ from steadygate.stats.arrays import Array
 from steadygate.system.errors import GateError, count, quote_some
 from steadygate.tables.answers import Answers
 from steadygate.tables.columns import MISSING_WORDS, Column, as_number, class_name
+from steadygate.tables.privacy import has_long_number
 from steadygate.tables.roles import FEWEST_NAMED_ROWS
 from steadygate.tasks.alignment import Alignment, no_labels
 from steadygate.tasks.classification import BINARY, MULTICLASS, classes
@@ -61,7 +62,8 @@ class ClassAlignment(Alignment):
             rows = [int(count[place]) for count in counts]
             is_known = name in declared or sum(map(bool, rows)) > 1
             fewest = FEWEST_ROWS_OF_KNOWN_CLASS if is_known else FEWEST_NAMED_ROWS
-            is_rare = max(rows) < fewest and as_number(name) is None
+            is_rare = max(rows) < fewest and (as_number(name) is None or has_long_number(name))
+            is_rare |= "@" in name and name not in declared
             shown.append(f"(rare class {next(hidden)})" if is_rare else name)
         return tuple(shown)
 

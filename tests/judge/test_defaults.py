@@ -240,3 +240,17 @@ def test_long_numbers_and_addresses_stay_out_of_reports():
     truth = np.concatenate([["4477009001"], ["bob@example.com"] * 40, labels[41:]])
     text = check(pd.DataFrame({"y": truth, "old": labels, "new": labels})).to_json()
     assert ("4477009001" in text, "bob@" in text) == (False, False)
+
+
+def test_a_collapsed_segment_blocks_though_only_other_rows_have_labels():
+    frame = scores(8000).assign(shop=np.where(np.arange(8000) < 400, "a", "b"))
+    frame["y"] = frame.y.where(frame.shop == "b")
+    assert check(frame).verdict == "pass"
+    report = check(frame.assign(new=frame.new.where(frame.shop == "b", 1.0)))
+    assert result(report, "segment_mad", "shop = a").outcome == "block"
+
+
+def test_the_ranking_preset_blocks_a_segment_in_reverse_order():
+    frame = scores(8000).assign(shop=np.where(np.arange(8000) < 400, "a", "b")).drop(columns="y")
+    frame["new"] = frame.new.where(frame.shop == "b", 1 - frame.new)
+    assert tripped(check(frame, target="none", policy="ranking"))["segment_spearman"] == "block"

@@ -138,12 +138,12 @@ rules:
     block_above: {binary: 0.10, regression: 0.60, other: 0.20}
     evidence: proven
     optional: true
-  # Without labels, the segments are those that differ most. A search finds extremes, so their
-  # limits are wider still.
+  # Where labels are missing, the segments are those that differ most. A search finds extremes, so
+  # their limits are wider still.
   segment_mad:
     measure: {regression: consistency.scaled_mad, other: consistency.mad}
     segments: each
-    when: {target: false, scores: [probabilities, numbers]}
+    when: {scores: [probabilities, numbers]}
     warn_above: {binary: 0.15, regression: 0.75, other: 0.25}
     warn_evidence: proven
     block_above: {binary: 0.25, regression: 1.50, other: 0.40}
@@ -152,7 +152,7 @@ rules:
   segment_match_rate:
     measure: consistency.match_rate
     segments: each
-    when: {target: false, scores: [raw, none]}
+    when: {scores: [raw, none]}
     warn_below: 0.60
     warn_evidence: proven
     block_below: 0.30

@@ -8,6 +8,14 @@ rules:
   slice_spearman:
     block_below: 0.50
     evidence: proven
+  segment_spearman:
+    measure: consistency.spearman
+    segments: each
+    warn_below: 0.30
+    warn_evidence: proven
+    block_below: 0
+    evidence: proven
+    optional: true
 
   # These rest on the scores' scale.
   consistency.mad: null

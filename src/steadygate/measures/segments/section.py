@@ -15,7 +15,7 @@ def title_segments(report: Report) -> str:
 
 def describe_segments(report: Report) -> Iterator[str]:
     for part in report.segments or ():
-        if report.facts["target"]:
+        if "gain.primary" in part.measures:
             usual = (str(report.primary), "brier", "balanced_accuracy")
             metric = (list_worse(report, part.measures, usual) or usual)[0]
             gain = show_measure(part.measures.get(f"gain.{metric}"), signed=True)

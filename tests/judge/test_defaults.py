@@ -254,3 +254,15 @@ def test_the_ranking_preset_blocks_a_segment_in_reverse_order():
     frame = scores(8000).assign(shop=np.where(np.arange(8000) < 400, "a", "b")).drop(columns="y")
     frame["new"] = frame.new.where(frame.shop == "b", 1 - frame.new)
     assert tripped(check(frame, target="none", policy="ranking"))["segment_spearman"] == "block"
+
+
+def test_slices_that_follow_the_score_do_not_block_an_equal_model():
+    rng = np.random.default_rng(0)
+    odds, (one, other) = rng.normal(0, 2, 20_000), rng.normal(0, 0.2, (2, 20_000))
+    risks = pd.DataFrame({"old": expit(odds + one), "new": expit(odds + other)})
+    risks["band"] = np.digitize(odds, [-3, -1.5, -0.3, 0.3, 1.5, 3])
+    assert check(risks, target="none", slice="band").verdict != "block"
+    price = np.exp(5 + odds / 2)
+    prices = pd.DataFrame({"old": price * np.exp(one / 2), "new": price * np.exp(other / 2)})
+    prices["tier"] = pd.qcut(price, [0, 0.5, 0.9, 0.98, 1], labels=False)
+    assert check(prices, target="none", task="regression", slice="tier").verdict != "block"

@@ -115,7 +115,8 @@ rules:
     slices: each
     block_below: 0.60
     evidence: proven
-    block_needs: {consistency.flips: 30, consistency.flip_rate: 0.05}
+    # In a slice that lies at the cut-off, tiny moves flip many decisions.
+    block_needs: {consistency.flips: 30, consistency.flip_rate: 0.05, consistency.mad: 0.075}
     optional: true
   slice_match_rate:
     measure: consistency.match_rate

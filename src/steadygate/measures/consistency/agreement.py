@@ -58,14 +58,21 @@ def measure_directions(cells: Cells, level: Level) -> dict[str, Measure]:
 
 
 def relate_to_table(part: dict[str, Measure], whole: Measures) -> dict[str, Measure]:
-    """Add `scaled_mad`: a slice's MAD divided by the baseline's spread on the whole table.
+    """Add a part's MAD over the baseline's spread, on the whole table or in the part if wider.
 
-    Its spread inside a slice can be tiny, which would make any move look large.
+    A tiny spread inside a slice would make any move look large, and so would the table's spread in
+    a slice of its largest amounts.
     """
-    mad, relative = whole.get("consistency.mad"), whole.get("consistency.relative_mad")
-    if not (mad and relative) or mad.value is None or relative.value is None:
+    scales = [
+        relative.value / mad.value if mad.value else 0.0
+        for measures in (whole, part)
+        if (mad := measures.get("consistency.mad"))
+        and (relative := measures.get("consistency.relative_mad"))
+        and relative.value is not None
+    ]
+    if not scales or whole["consistency.relative_mad"].value is None:
         return part
-    scale, own = relative.value / mad.value if mad.value else 0.0, part["consistency.mad"]
+    scale, own = min(scales), part["consistency.mad"]
     numbers: dict[str, Any] = {
         name: getattr(own, name) for name in ("value", "low", "high", "std_error")
     }

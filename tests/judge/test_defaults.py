@@ -266,3 +266,24 @@ def test_slices_that_follow_the_score_do_not_block_an_equal_model():
     prices = pd.DataFrame({"old": price * np.exp(one / 2), "new": price * np.exp(other / 2)})
     prices["tier"] = pd.qcut(price, [0, 0.5, 0.9, 0.98, 1], labels=False)
     assert check(prices, target="none", task="regression", slice="tier").verdict != "block"
+
+
+def test_an_outlier_in_another_row_does_not_excuse_absurd_amounts():
+    frame = amounts(8000)
+    frame.loc[:4, "new"], frame.loc[99, ["old", "new"]] = 10_000, (10_000, 11_000)
+    found = result(check(frame, target="none", task="regression"), "candidate.overshoot")
+    assert (found.outcome, "in 5 rows" in found.reason) == ("block", True)
+
+
+def test_two_rows_that_carry_all_the_weight_prove_nothing():
+    report = check(scores(4000).assign(w=np.where(np.arange(4000) < 2, 1e6, 1)), weight="w")
+    assert (result(report, "data.effective_rows").value, report.verdict != "pass") == (2, True)
+
+
+def test_a_first_release_warns_of_a_constant_slice_and_of_a_class_that_it_misses():
+    frame = scores(8000)
+    frame["new"] = frame.new.where(frame.region != "north", 0.5)
+    assert "slice_skill" in tripped(check(frame, baseline="none", slice="region"))
+    truth = np.resize(list("abcd"), 4000)
+    frame = pd.DataFrame({"y": truth, "new": np.where(truth == "d", "a", truth)})
+    assert tripped(check(frame, baseline="none")) == {"missed_class": "warn"}

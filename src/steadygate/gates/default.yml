@@ -179,7 +179,14 @@ rules:
     measure: skill.primary
     slices: each
     when: {baseline: false}
-    warn_below: 0
+    warn_below: {regression: 0, other: 0.05}
+    warn_evidence: proven
+    optional: true
+  missed_class: # or classes
+    measure: candidate.recall
+    classes: each
+    when: {baseline: false}
+    warn_below: 0.05
     warn_evidence: proven
     optional: true
   skill.balanced_accuracy:
@@ -217,6 +224,9 @@ rules:
     optional: true
 
   data.rows: # it takes 73 rows without a flip to show a match rate of 95%
+    warn_below: 73
+    optional: true
+  data.effective_rows:
     warn_below: 73
     optional: true
   data.groups:

@@ -38,3 +38,4 @@ rules:
   slice_match_rate: *without_scores
   segment_match_rate: *without_scores
   skill.balanced_accuracy: *without_scores
+  missed_class: *without_scores

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from itertools import compress
 
 import numpy as np
@@ -17,6 +17,7 @@ from steadygate.stats.arrays import Bools
 from steadygate.stats.intervals import Scale, estimate
 from steadygate.stats.level import Level
 from steadygate.stats.sample import Sample
+from steadygate.stats.spread import count_effective_rows
 from steadygate.system.errors import count, list_some
 
 
@@ -39,6 +40,9 @@ def measure_whole_table(rows: Rows) -> dict[str, Measure]:
         measures["data.unlabelled_rate"] = Measure.plain(
             1 - float(predictions.labelled.mean()), "count"
         )
+    if (weights := predictions.design.weights) is not None:
+        effective = count_effective_rows(rows.sample, np.ones(len(weights), bool))
+        measures["data.effective_rows"] = Measure.plain(round(effective), "Kish")
     for by in rows.sample.clusterings:
         measures |= {} if by.serial else {"data.groups": Measure.plain(by.size, "count")}
     if (baseline := predictions.baseline) and baseline.kind == ScoreKind.PROBABILITIES:
@@ -59,16 +63,18 @@ def _measure_order_skill(rows: Rows) -> Measure:
 def measure_overshoot(predictions: Predictions, kept: Bools) -> dict[str, Measure]:
     """Return how far the candidate's amounts lie outside the labels' and the baseline's range.
 
-    The unit is that range's width. `kept` marks these rows in the table.
+    The unit is that range's width. The most extreme thousandth at each end widens the range only
+    for its own rows. `kept` marks these rows in the table.
     """
     if predictions.candidate.kind != ScoreKind.NUMBERS:
         return {}
-    known = [predictions.truth, predictions.baseline.scores if predictions.baseline else None]
-    least, most = (
-        end([end(one) for one in known if one is not None]) for end in (np.nanmin, np.nanmax)
-    )
+    given = (predictions.truth, predictions.baseline.scores if predictions.baseline else None)
+    known = [one for one in given if one is not None]
+    ends = [np.quantile(one[~np.isnan(one)], [0.001, 0.999], method="nearest") for one in known]
+    least, most = reduce(np.fmin, known, np.min(ends)), reduce(np.fmax, known, np.max(ends))
     amounts = np.asarray(predictions.candidate.scores)
-    beyond = np.maximum(amounts - most, least - amounts) / ((most - least) or abs(most) or 1)
+    width = np.where(most > least, most - least, np.where(most, np.abs(most), 1))
+    beyond = np.maximum(amounts - most, least - amounts) / width
     worst = max(float(beyond.max()), 0.0)
     named = np.flatnonzero(kept)[np.flatnonzero(beyond > 1 if worst > 1 else beyond == worst)] + 1
     where = f"{count(len(named), 'row')} (row {list_some(named, 5)})" if worst else None

@@ -26,6 +26,13 @@ ENTRIES = (
         _ADD_ROWS,
         "{found.value} rows are too few to vouch for a model (limit {found.limit})",
     ),
+    Entry(
+        "data.effective_rows",
+        "effective number of rows",
+        "Cap the largest weights, or add rows like those that carry them.",
+        "the weights are so uneven that the rows count as {found.value} (limit {found.limit})",
+        (Need("no --weight was given"),),
+    ),
     Entry("data.labelled_rows", "number of labelled rows", _ADD_ROWS, needs=(LABELS,)),
     Entry("data.groups", "number of groups", _ADD_ROWS, needs=(Need("no --group was given"),)),
     share(

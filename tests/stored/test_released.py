@@ -54,3 +54,15 @@ def test_a_policy_keeps_every_setting_and_judges(path, cli):
     assert run.code == 0
     judged = {one["rule"] for one in run.report["rules"] if one["outcome"] != "skipped"}
     assert judged >= written["rules"].keys()
+
+
+@stored("history.jsonl")
+def test_edited_files_never_fail_unexpectedly(path, cli):
+    runs = list(map(json.loads, path.read_text("utf-8").splitlines()))
+    huge = {"measures": dict.fromkeys(runs[-1]["measures"], 1e308)}
+    for edit in ({"task": "unknown"}, {KEY: "1"}, huge):
+        Path("h.jsonl").write_text("\n".join(map(json.dumps, [*runs[:-1], runs[-1] | edit])))
+        assert cli("calibrate --history h.jsonl").code == 0
+    report = json.loads(path.with_name("report.json").read_text("utf-8"))
+    Path("r.json").write_text(json.dumps(report | {"primary": None}))
+    assert "not a complete Steadygate report" in cli("render r.json").err

@@ -154,7 +154,7 @@ def read_history(name: str) -> History:
 
 def _read_run(name: str, line: bytes) -> Run:
     record = msgspec.json.decode(line)
-    if record[KEY] != VERSION:
+    if int(record[KEY]) != VERSION:
         raise GateError(
             f"{name} has a run of version {record[KEY]!r}. Upgrade Steadygate to read it."
         )

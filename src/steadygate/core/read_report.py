@@ -18,8 +18,8 @@ def load_report(name: str) -> Report:
                 f"{name} has schema version {version!r}. Upgrade Steadygate to read it."
             )
         report = msgspec.convert(document | {"changes": None}, Report)
-        if not (report.error or report.rules):
-            raise ValueError("it has neither rules nor an error")
+        if not (report.error or all((report.rules, report.task, report.primary, report.facts))):
+            raise ValueError("it has neither a whole result nor an error")
         if report.task and report.task not in TASK_FOLDERS:
             raise GateError(f"{name} is of an unknown task. Upgrade Steadygate to read it.")
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:

@@ -20,6 +20,7 @@ FEWEST_RELEASES, MOST_RELEASES = 5, 100
 WARN_LEVEL, BLOCK_LEVEL = 0.975, 0.999
 # A floor on the spread, since a few releases can be very similar by chance.
 LEAST_LOG_STD = 0.1
+LARGEST_LOG = 700  # Its exponential still fits in a float.
 WARN_CHURN, BLOCK_CHURN = 1.5, 3.0
 # Rule: whether it may block. Gains are absent: having accepted drops is no reason to accept more.
 RULES = {
@@ -66,6 +67,7 @@ def list_accepted(runs: Sequence[Run]) -> list[Run]:
         run
         for run in latest.values()
         if run.verdict in {Verdict.PASS, Verdict.WARN}
+        and run.task in TASKS
         and not run.waived  # An exception must not become the rule.
         and (run.measures.get("consistency.mad") or run.measures.get("consistency.flips"))
     ]
@@ -91,10 +93,10 @@ def limit_by_history(accepted: Sequence[Run]) -> list[Limits]:
         logs = np.log(np.maximum(distances, np.median(distances[distances > 0]) / 3))
         spread = max(logs.std(ddof=1), LEAST_LOG_STD) * math.sqrt(1 + 1 / len(logs))
         warn, block = (
-            math.exp(logs.mean() + stdtrit(len(logs) - 1, level) * spread)
+            math.exp(min(logs.mean() + stdtrit(len(logs) - 1, level) * spread, LARGEST_LOG))
             for level in (WARN_LEVEL, BLOCK_LEVEL)
         )
-        worst = 1.01 * distances.max()
+        worst = 1.01 * math.exp(min(logs.max(), LARGEST_LOG))
         basis = f"{len(values)} releases showed {min(values):.4g} to {max(values):.4g}"
         found.append(_place(rule, max(warn, worst), max(block, 1.25 * worst), basis))
     return _widen_slice_rules(found, task)

@@ -63,16 +63,15 @@ def relate_to_table(part: dict[str, Measure], whole: Measures) -> dict[str, Meas
     A tiny spread inside a slice would make any move look large, and so would the table's spread in
     a slice of its largest amounts.
     """
-    scales = [
-        relative.value / mad.value if mad.value else 0.0
-        for measures in (whole, part)
-        if (mad := measures.get("consistency.mad"))
-        and (relative := measures.get("consistency.relative_mad"))
-        and relative.value is not None
-    ]
-    if not scales or whole["consistency.relative_mad"].value is None:
+    relative = whole.get("consistency.relative_mad")
+    if relative is None or relative.value is None:
         return part
-    scale, own = min(scales), part["consistency.mad"]
+    pairs = [
+        (one["consistency.relative_mad"].value, one["consistency.mad"].value)
+        for one in (whole, part)
+    ]
+    scale = min((ratio / mad for ratio, mad in pairs if ratio and mad), default=0.0)
+    own = part["consistency.mad"]
     numbers: dict[str, Any] = {
         name: getattr(own, name) for name in ("value", "low", "high", "std_error")
     }

@@ -13,7 +13,7 @@ from steadygate.sources.features import Features
 from steadygate.sources.isolation.channels import Reply
 from steadygate.sources.launch import UnexplainedError
 from steadygate.sources.readings import AS_USUAL, Cells, Choices, as_categorical, list_choices
-from steadygate.sources.trials import STRANGE_NUMBER, Readings, Trial
+from steadygate.sources.trials import STRANGE_NUMBER, Probe, Readings
 from steadygate.stats.arrays import Bools
 from steadygate.system.errors import GateError, quote_some
 from steadygate.tables.table import Table
@@ -100,8 +100,8 @@ def prepare_feed(
         )
 
     @cache
-    def trial() -> Trial:
-        return Trial(columns, choices, lambda frame: attempt(finish(frame)))
+    def trial() -> Probe:
+        return Probe(columns, choices, lambda frame: attempt(finish(frame)))
 
     readings: Readings = {name: one.rivals[0] for name, one in choices.items()}
     if any(len(one.rivals) + len(one.fallbacks) > 1 for one in choices.values()):

@@ -33,7 +33,7 @@ class Attempt:
         return not rows_agree(self.answers, other.answers).all()
 
 
-class Trial:
+class Probe:
     """A sample of rows on which to test how the model responds to each reading of a column."""
 
     def __init__(

@@ -33,7 +33,7 @@ FILLED = 0.85
 CLEARLY = 2.0
 
 Place = tuple[float, float, float]
-Trial = tuple[int, int, dict[str, Floats]]
+FitAtSize = tuple[int, int, dict[str, Floats]]
 
 
 def diagnose(
@@ -45,7 +45,7 @@ def diagnose(
 ) -> Diagnosis:
     """Retrain the recipe over a grid of sizes. The keywords are the options of the command."""
     options, news = settle_study(policy, {"max_splits": SPLITS} | given), Progress(progress)
-    trials: dict[Place, list[Trial]] = defaultdict(list)
+    trials: dict[Place, list[FitAtSize]] = defaultdict(list)
     kinds: set[ScoreKind] = set()
     errors = []
     with Launcher(options, news.say) as launcher:
@@ -132,7 +132,7 @@ def _line_up(pool: Pool, rows: Ints, side: int, rng: np.random.Generator) -> Int
 
 
 def _conclude(
-    setting: Setting, trials: dict[Place, list[Trial]], metric: Metric, failed: int
+    setting: Setting, trials: dict[Place, list[FitAtSize]], metric: Metric, failed: int
 ) -> Diagnosis:
     rare, cells, series = _rare_share(setting.pool), {}, {}
     for place, found in trials.items():

@@ -14,7 +14,7 @@ _quantile = NormalDist().inv_cdf
 
 
 @dataclass(frozen=True)
-class Need:
+class RowsNeeded:
     """The rows needed for one goal. `rarest` is the rarest class's part of them, if known."""
 
     goal: str
@@ -37,7 +37,7 @@ class Guess:
 
 def plan_by_formula(
     guess: Guess, margin: float | None, drop: float | None, confidence: float
-) -> list[Need]:
+) -> list[RowsNeeded]:
     if guess.metric not in {"accuracy", "recall", "specificity", "roc_auc"}:
         raise GateError(
             "There are formulas for accuracy (or any proportion), recall, specificity and roc_auc. "
@@ -50,10 +50,10 @@ def plan_by_formula(
     counted = min(guess.prevalence, 1 - guess.prevalence) if guess.prevalence else 1
     fewest = math.ceil(FEWEST_EVENTS / (rarer * counted) - 1e-9)
 
-    def need(goal: str, rows: float, basis: str) -> Need:
+    def need(goal: str, rows: float, basis: str) -> RowsNeeded:
         whole = max(math.ceil(rows - 1e-9), fewest)
         rarest = guess.prevalence and round(whole * min(guess.prevalence, 1 - guess.prevalence))
-        return Need(goal, whole, basis, rarest or None)
+        return RowsNeeded(goal, whole, basis, rarest or None)
 
     if margin is not None:
         basis = f"{guess.metric} is near {guess.score}"
@@ -90,7 +90,7 @@ def plan_by_formula(
 
 def plan_from_report(
     report: Report, metric: str | None, margin: float | None, drop: float | None
-) -> list[Need]:
+) -> list[RowsNeeded]:
     """Return the rows needed, scaling a report's interval widths by 1 / sqrt(rows)."""
     metric, measures = metric or str(report.primary), report.measures
     if f"candidate.{metric}" not in measures:
@@ -122,7 +122,7 @@ def plan_from_report(
         basis = f"they are like the report's {rows:,} rows, which gave {found.value:.3g}"
         rarest = round((smallest.value or 0) * growth) if smallest else None
         needs.append(
-            Need(
+            RowsNeeded(
                 goal,
                 math.ceil(rows * growth),
                 basis,

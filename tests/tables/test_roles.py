@@ -64,7 +64,9 @@ def test_unusable_role_columns(option, cells, expected):
 
 def test_rows_of_weight_zero_count_for_nothing():
     frame = scores().assign(w=[0, 1] * 500)
-    assert values(check(frame, weight="w")) == values(check(frame[1::2]))
+    assert values(check(frame, weight="w")) == values(check(frame[1::2])) | {
+        "data.effective_rows": 500
+    }
 
 
 @pytest.mark.parametrize(

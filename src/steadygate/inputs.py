@@ -48,13 +48,12 @@ def read_inputs(
 
     sources = _ask_sources(opened, tables, options, progress)
     by_role, candidate = sources.by_role, sources.by_role["candidate"]
-    taken = {place for source in by_role.values() for place in source.places}
     origins |= {**{role: source.origin for role, source in by_role.items()}, **sources.origins}
     notes = [note for table in tables for note in table.notes]
     notes += [note for source in by_role.values() for note in source.notes]
     alignment = align(truth, {role: source.answers for role, source in by_role.items()}, options)
 
-    leaked = find_leaked(tables, candidate.model, taken, options)
+    leaked = find_leaked(tables, candidate.model, sources.prediction_columns, options)
     kept = _keep_rows(data, design, leaked, notes)
     predictions = aligned = replace(alignment.align(), design=design)
     if not kept.all():
@@ -127,17 +126,17 @@ def _ask_sources(
     stored = {
         one.role: read_stored(one, tables[0], options) for one in opened if isinstance(one, Stored)
     }
+    ready = Sources(stored, tables)
     if not (loading := [one for one in opened if isinstance(one, Loading)]):
         if options.output:
             raise GateError(
                 "--output applies to models. Name the column of stored predictions instead."
             )
-        return Sources(stored, tables)
+        return ready
     # This imports pandas, which stored predictions do not need.
     from steadygate.sources.running import run_models
 
-    taken = {place for source in stored.values() for place in source.places}
-    run = run_models(loading, tables, taken, options, progress)
+    run = run_models(loading, tables, ready.prediction_columns, options, progress)
     both = {**stored, **run.by_role}
     return replace(run, by_role={one.role: both[one.role] for one in opened})
 

@@ -48,10 +48,6 @@ class Inputs:
         return {role: one.model for role, one in self.sources.by_role.items() if one.model}
 
     @property
-    def prediction_columns(self) -> set[int]:
-        return {place for source in self.sources.by_role.values() for place in source.places}
-
-    @property
     def custom(self) -> Custom | None:
         return self.metric if isinstance(self.metric, Custom) else None
 

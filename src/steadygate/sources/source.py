@@ -43,3 +43,8 @@ class Sources:
     measures: Measures = field(default_factory=dict)
     notes: Sequence[str] = ()
     is_left_alone: Callable[[], bool] = lambda: False
+
+    @property
+    def prediction_columns(self) -> set[int]:
+        """The columns of the data that hold stored predictions."""
+        return {place for source in self.by_role.values() for place in source.places}

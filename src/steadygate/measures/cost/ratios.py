@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from steadygate.core.report import Measure
+from steadygate.core.report import ROLES, Measure
 from steadygate.measures.context import Inputs
 from steadygate.measures.record import record
 from steadygate.stats.intervals import Interval
@@ -23,7 +23,7 @@ def measure_costs(inputs: Inputs, wanted: Collection[str], level: Level) -> dict
     if len(inputs.models) < 2:
         return {}
     measures = {}
-    new, old = (inputs.origins[role].bytes for role in ("candidate", "baseline"))
+    new, old = (inputs.origins[role].bytes for role in ROLES)
     if new and old:
         measures["cost.size_ratio"] = Measure.plain(new / old, "bytes as stored")
     if "cost.latency_ratio" in wanted:

@@ -115,7 +115,9 @@ class Retraining:
             )
         if model is None or named is not None:
             source = self._context.launcher.open_code(named, "recipe", role)
-            model = Model(source, tables[0], self._options, inputs.prediction_columns, model)
+            model = Model(
+                source, tables[0], self._options, inputs.sources.prediction_columns, model
+            )
             self.origins[f"{role}_recipe"] = model.origin
             self.notes.append(f"Refits of the {role} use the recipe {model.origin.name}.")
         return Recipe(model, role, self.pool, self._options, tables)

@@ -94,7 +94,7 @@ def _list_features(inputs: Inputs, options: Options) -> list[int]:
     data = inputs.tables[0]
     roles = {data.find(name) for name in set(role_columns(options)) - set(slice_columns(options))}
     used = {data.find(name) for model in inputs.models.values() for name in model.features.used}
-    offered = used or data.named.keys() - inputs.prediction_columns
+    offered = used or data.named.keys() - inputs.sources.prediction_columns
     return [place for place in data.named if place in offered and place not in roles]
 
 
